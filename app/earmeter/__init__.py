@@ -1,0 +1,33 @@
+"""A real-time speech monitor for headsets and binaural microphones."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from earmeter.errors import InputError
+
+if TYPE_CHECKING:
+    from earmeter.engine.monitor import Monitor
+    from earmeter.engine.reading import Reading
+    from earmeter.offline.intelligibility import intelligibility
+    from earmeter.offline.srmr import srmr
+
+__all__ = ["InputError", "Monitor", "Reading", "intelligibility", "srmr"]
+
+# Loaded on first use, so that the command line and the capture process start without numba.
+_HOMES = {
+    "Monitor": "engine.monitor",
+    "Reading": "engine.reading",
+    "intelligibility": "offline.intelligibility",
+    "srmr": "offline.srmr",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'earmeter' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"earmeter.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from earmeter.cli import main
+
+main()

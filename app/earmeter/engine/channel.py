@@ -1,0 +1,75 @@
+"""The stages that one channel goes through, each run once however many scores need it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from earmeter_dsp.core import Flags, Floats
+from earmeter_dsp.gate import SpeechGate
+from earmeter_dsp.noise_floor import NoiseFloor
+from earmeter_dsp.resample import Resampler
+from earmeter_dsp.spectra import MEL16, RATE_HZ, ShortTimeSpectra, Spectra
+from earmeter_dsp.srmr.envelopes import Envelopes
+from earmeter_dsp.srmr.metric import Metric
+from earmeter_dsp.srmr.modulation import ModulationEnergy
+
+LOOK_AHEAD_MS = 16
+"""Every stage has finished a hop once the audio has run this far past its end."""
+
+Filterbank = tuple[int, float]
+
+
+def filterbank_of(metric: Metric, sample_rate: int) -> Filterbank:
+    """Metrics with the same analysis rate and top modulation band share their frames."""
+    return metric.analysis_rate_hz(sample_rate), metric.top_modulation_hz
+
+
+class Filterbanks:
+    """Resampling and the SRMR filterbanks of one channel."""
+
+    def __init__(self, sample_rate: int, metrics: Iterable[Metric]) -> None:
+        banks = {filterbank_of(metric, sample_rate) for metric in metrics}
+        self._envelopes = {rate: Envelopes(rate) for rate, _ in banks}
+        self._energies = {bank: ModulationEnergy(*bank) for bank in banks}
+        self._resamplers = {rate: Resampler(sample_rate, rate) for rate in self._envelopes}
+
+    def modulation(self, samples: Floats) -> dict[Filterbank, Floats]:
+        """The frames that these samples complete, (hops, 23, 8) for each filterbank."""
+        return self._frames(self._resample(samples))
+
+    def _resample(self, samples: Floats) -> dict[int, Floats]:
+        return {rate: resampler.push(samples) for rate, resampler in self._resamplers.items()}
+
+    def _frames(self, audio: dict[int, Floats]) -> dict[Filterbank, Floats]:
+        envelopes = {rate: stage.push(audio[rate]) for rate, stage in self._envelopes.items()}
+        return {bank: stage.push(envelopes[bank[0]]) for bank, stage in self._energies.items()}
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Analysis:
+    """Whole hops of one channel."""
+
+    frames: dict[Filterbank, Floats]
+    spectra: Spectra
+    power: Floats
+    """Mel-16, shape (short frames, 16)."""
+    floor: Floats
+    speech: Flags
+    """One for each hop."""
+
+
+class Channel(Filterbanks):
+    """The filterbanks, with short-time spectra, noise floor and speech gate beside them."""
+
+    def __init__(self, sample_rate: int, metrics: Iterable[Metric] = ()) -> None:
+        super().__init__(sample_rate, metrics)
+        self._resamplers.setdefault(RATE_HZ, Resampler(sample_rate, RATE_HZ))
+        self._spectra = ShortTimeSpectra()
+        self._floor = NoiseFloor(MEL16.centres_hz.size)
+        self._gate = SpeechGate()
+
+    def push(self, samples: Floats) -> Analysis:
+        audio = self._resample(samples)
+        spectra = self._spectra.push(audio[RATE_HZ])
+        power = MEL16.power(spectra)
+        floor = self._floor.push(power)
+        return Analysis(self._frames(audio), spectra, power, floor, self._gate.push(power, floor))

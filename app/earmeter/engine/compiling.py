@@ -1,0 +1,39 @@
+"""Compiles the kernels ahead of the audio, and tells the user when that takes a while."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from numba.core import event
+
+from earmeter.engine.monitor import Monitor
+from earmeter.engine.rig import Rig
+
+NOTE = "Compiling the analysis kernels. This happens once, and takes a few seconds."
+
+
+class _FirstCompilation(event.Listener):
+    def __init__(self, say: Callable[[str], None]) -> None:
+        self._say, self._said = say, False
+
+    def on_start(self, _: object) -> None:
+        if not self._said:
+            self._said = True
+            self._say(NOTE)
+
+    def on_end(self, _: object) -> None:
+        """Only the start matters."""
+
+
+@contextmanager
+def compilation_note(say: Callable[[str], None]) -> Iterator[None]:
+    """Call `say` once if anything inside has to be compiled rather than loaded from the cache."""
+    with event.install_listener("numba:compile", _FirstCompilation(say)):
+        yield
+
+
+def warm_up(rig: Rig, sample_rate: int) -> None:
+    """Run every kernel that a rig needs, so that none is compiled while audio waits."""
+    monitor = Monitor(rig, sample_rate, gate=False)
+    shape = (3 * sample_rate // 2, max(rig.channels.values()))
+    monitor.push(np.random.default_rng(0).random(shape, np.float32))

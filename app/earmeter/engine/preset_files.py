@@ -1,0 +1,114 @@
+"""Finds and reads presets, whether they ship with earmeter or are a user's own TOML files."""
+
+import os
+import re
+import tomllib
+from difflib import get_close_matches
+from functools import lru_cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import msgspec
+
+from earmeter.errors import InputError
+from earmeter_dsp.srmr.metric import Metric
+
+FORMAT = 1
+MOST_BYTES = 1_000_000
+SHIPPED = Path(str(files("earmeter.presets")))
+
+Kind = Literal["metric", "rig"]
+PresetName = str | os.PathLike[str]
+_Record = TypeVar("_Record", bound=msgspec.Struct)
+
+
+@lru_cache
+def shipped_names(kind: Kind) -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in (SHIPPED / f"{kind}s").glob("*.toml")))
+
+
+def locate(kind: Kind, name: PresetName, folder: Path = Path()) -> Path:
+    """The file of a shipped preset, in any letter case, or else the path that `name` is."""
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(f"a {kind} preset is a name or a path, not {name!r:.40}")
+    if isinstance(name, str) and name.lower() in shipped_names(kind):
+        return SHIPPED / f"{kind}s" / f"{name.lower()}.toml"
+    path = folder / os.path.expanduser(name)
+    if not os.path.isfile(path):
+        raise InputError(
+            f"there is no {kind} preset '{name}': give the path of a TOML file, "
+            f"or one of {', '.join(shipped_names(kind))}"
+        )
+    return path
+
+
+def read_table(path: Path) -> dict[str, Any]:
+    """The keys of a preset file, in lower case, less its format version."""
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise ValueError(f"a preset may hold at most {MOST_BYTES:,} bytes")
+        table = _lowered(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except UnicodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: {error}") from None
+    if (version := table.pop("format", FORMAT)) != FORMAT:
+        raise InputError(f"{path}: format is {version!r}, but this earmeter reads format {FORMAT}")
+    return table
+
+
+def _lowered(table: dict[str, Any]) -> dict[str, Any]:
+    lowered = {k.lower(): _lowered(v) if isinstance(v, dict) else v for k, v in table.items()}
+    if len(lowered) < len(table):
+        raise ValueError("a key is given twice, in different letter case")
+    return lowered
+
+
+def convert(table: dict[str, Any], record: type[_Record], origin: object) -> _Record:
+    """Check a table against a record, and explain what does not fit."""
+    try:
+        return msgspec.convert(table, record)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{origin}: {_explain(str(error), record)}") from None
+
+
+def _explain(message: str, record: type[msgspec.Struct]) -> str:
+    problem, _, place = message.partition(" - at `$.")
+    place = place.rstrip("`")
+    info: Any = msgspec.inspect.type_info(record)
+    for key in re.findall(r"[a-z_]+", place):
+        info = next((f.type for f in getattr(info, "fields", ()) if f.name == key), info)
+        info = getattr(info, "types", [info])[0]
+    if unknown := re.search("unknown field `(.*)`", problem, re.DOTALL):
+        keys = [field.name for field in info.fields]
+        close = get_close_matches(unknown[1], keys, 1)
+        hint = f"did you mean '{close[0]}'?" if close else f"the keys are {', '.join(keys)}"
+        problem = f"unknown key '{unknown[1]}'; {hint}"
+    elif missing := re.search("missing required field `(.*)`", problem):
+        problem = f"the key '{missing[1]}' is missing"
+    elif choices := getattr(info, "values", None):
+        problem = f"must be one of {', '.join(map(str, choices))}"
+    return f"{place}: {problem}" if place else problem
+
+
+def load_metric(metric: PresetName | Metric, folder: Path = Path()) -> Metric:
+    """A metric by its name or its file."""
+    if isinstance(metric, Metric):
+        return metric
+    if isinstance(metric, str) and metric in shipped_names("metric"):
+        return _shipped_metric(metric)
+    return _read_metric(locate("metric", metric, folder))
+
+
+@lru_cache
+def _shipped_metric(name: str) -> Metric:
+    return _read_metric(locate("metric", name))
+
+
+def _read_metric(path: Path) -> Metric:
+    return convert({"name": path.stem} | read_table(path), Metric, path)

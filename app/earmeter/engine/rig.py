@@ -1,0 +1,131 @@
+"""A rig: which channel plays which role, and what is measured on it."""
+
+import re
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any, Literal
+
+from msgspec import Struct, field, structs
+
+from earmeter.audio import MOST_CHANNELS
+from earmeter.engine.preset_files import PresetName, convert, load_metric, locate, read_table
+from earmeter.errors import InputError
+from earmeter_dsp.core import require_range
+from earmeter_dsp.srmr.metric import Metric
+
+ROLES = {
+    "iem": "In-ear",
+    "oem": "Outer",
+    "left": "Left",
+    "right": "Right",
+    "reference": "Reference",
+    "iem-left": "In-ear left",
+    "oem-left": "Outer left",
+    "iem-right": "In-ear right",
+    "oem-right": "Outer right",
+}
+"""Each role, and what people call it."""
+
+LEAST_SPEECH_S = 1.0
+MOST_WINDOW_S = 600.0
+_USUAL_METRICS = {"iem": ("srmr-iem", "srmr-norm"), "reference": ()}
+
+
+class Rig(Struct, frozen=True, forbid_unknown_fields=True):
+    """The settings of a `Monitor`; docs/presets.md describes the keys."""
+
+    channels: dict[str, int]
+    metrics: dict[str, tuple[Metric, ...]] = field(default_factory=dict)
+    window_s: float = 4.0
+    max_age_s: float = 30.0
+    gate: bool = True
+    intelligibility_at: Literal["in-ear", "outer"] = "in-ear"
+    name: str = "custom"
+
+    def __post_init__(self) -> None:
+        require_range("window_s", self.window_s, LEAST_SPEECH_S, MOST_WINDOW_S)
+        require_range("max_age_s", self.max_age_s, LEAST_SPEECH_S, 10 * MOST_WINDOW_S)
+        if self.gate and self.window_s > self.max_age_s:
+            raise ValueError(
+                f"window_s is {self.window_s:g}, but speech drops out after {self.max_age_s:g} s: "
+                "raise max_age_s in the preset, or turn the gate off"
+            )
+        if not self.channels:
+            raise ValueError("no channel has a role")
+        for role in (*self.channels, *self.metrics):
+            if role not in ROLES:
+                raise ValueError(f"unknown role '{role}'; the roles are {', '.join(ROLES)}")
+        for role, number in self.channels.items():
+            require_range(f"the channel for {role}", number, 1, MOST_CHANNELS)
+        if ("left" in self.channels) != ("right" in self.channels):
+            raise ValueError("the roles left and right need each other")
+        for role, metrics in self.metrics.items():
+            if len({metric.name for metric in metrics}) < len(metrics):
+                raise ValueError(f"two metrics for {role} have the same name")
+            if toolbox := next((metric for metric in metrics if metric.toolbox), None):
+                raise ValueError(f"{toolbox.name} needs a whole file, so it cannot run live")
+
+    def metrics_for(self, role: str) -> tuple[Metric, ...]:
+        """Those named for the role, or for its kind of microphone, or else the usual ones."""
+        kind = role.partition("-")[0]
+        usual = tuple(map(load_metric, _USUAL_METRICS.get(kind, ("srmr-norm",))))
+        return self.metrics.get(role, self.metrics.get(kind, usual))
+
+    @property
+    def ears(self) -> tuple[str, str] | None:
+        """The left and right roles at which intelligibility is estimated."""
+        earpieces = "iem-" if self.intelligibility_at == "in-ear" else "oem-"
+        pairs = [(f"{kind}left", f"{kind}right") for kind in ("", earpieces)]
+        return next((pair for pair in pairs if set(pair) <= self.channels.keys()), None)
+
+    @property
+    def earpieces(self) -> list[tuple[str, str]]:
+        """The in-ear and outer roles of each earpiece that has both."""
+        pairs = [(f"iem{side}", f"oem{side}") for side in ("", "-left", "-right")]
+        return [pair for pair in pairs if set(pair) <= self.channels.keys()]
+
+
+def load_rig(
+    preset: PresetName | Rig,
+    channels: Mapping[str, int] | None = None,
+    window_s: float | None = None,
+    gate: bool | None = None,
+) -> Rig:
+    """A rig by its name or its file, with these settings in place of its own."""
+    rig = preset if isinstance(preset, Rig) else _read_rig(preset)
+    changes: dict[str, Any] = {"window_s": window_s, "gate": gate}
+    if channels is not None:
+        if not isinstance(channels, Mapping) or not all(
+            isinstance(number, Integral) for number in channels.values()
+        ):
+            raise InputError("channels must map roles to numbers, as in {'iem': 1, 'oem': 2}")
+        changes["channels"] = {str(role).lower(): int(n) for role, n in channels.items()}
+    try:
+        return Rig(**structs.asdict(rig) | {k: v for k, v in changes.items() if v is not None})
+    except (ValueError, TypeError) as error:
+        raise InputError(str(error)) from None
+
+
+def _read_rig(preset: PresetName) -> Rig:
+    path = locate("rig", preset)
+    table = {"name": path.stem} | read_table(path)
+    if isinstance(metrics := table.get("metrics"), dict):
+        try:
+            for role, names in metrics.items():
+                listed = names if isinstance(names, list) else [names]
+                metrics[role] = [load_metric(name, path.parent) for name in listed]
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+    return convert(table, Rig, path)
+
+
+def parse_channels(text: str) -> dict[str, int]:
+    """Read roles as they are typed: ``iem=1,oem=2``."""
+    channels: dict[str, int] = {}
+    for item in filter(str.strip, re.split("[,;]", text)):
+        if not (match := re.fullmatch(r"\s*([\w-]+)\s*=\s*(\d{1,9})\s*", item.lower())):
+            raise InputError(f"cannot read '{item}' as role=channel, as in iem=1,oem=2")
+        if match[1] in channels:
+            raise InputError(f"the role {match[1]} is given twice")
+        channels[match[1]] = int(match[2])
+    return channels

@@ -1,0 +1,52 @@
+"""What every rolling score does alike: warm up, hold in a pause, and blank when masked."""
+
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from earmeter.engine.reading import Reason
+from earmeter.engine.rig import LEAST_SPEECH_S, Rig
+from earmeter_dsp.activity import Activity
+from earmeter_dsp.core import Floats, hops
+from earmeter_dsp.window import RollingWindow
+
+_Result = TypeVar("_Result")
+
+_REASONS = {
+    Activity.SPEECH: Reason.WARMING_UP,
+    Activity.PAUSE: Reason.NO_SPEECH,
+    Activity.MASKED: Reason.MASKED,
+    Activity.SILENT: Reason.SILENT,
+}
+
+
+class Rolling(Generic[_Result]):
+    """Applies a formula to the rows of the last few seconds of speech."""
+
+    def __init__(
+        self, rig: Rig, row_shape: tuple[int, ...], formula: Callable[[Floats], _Result]
+    ) -> None:
+        max_age = hops(max(rig.max_age_s, rig.window_s))
+        self._window = RollingWindow(row_shape, hops(rig.window_s), max_age)
+        self._formula = formula
+        self._least = hops(LEAST_SPEECH_S)
+        self._last: _Result | None = None
+
+    @property
+    def fill(self) -> float:
+        return self._window.fill
+
+    def clear(self) -> None:
+        self._window.clear()
+
+    def step(self, activity: Activity, row: Floats | None) -> tuple[_Result | None, Reason | None]:
+        """Let a hop pass; `row` is None unless the hop belongs in the window."""
+        self._window.step(row)
+        if activity is Activity.MASKED:
+            # The speech in the window says nothing of what is heard now.
+            self.clear()
+        if len(self._window) < self._least:
+            return None, _REASONS[activity]
+        if row is None:
+            return self._last, Reason.HELD
+        self._last = self._formula(self._window.rows)
+        return self._last, None

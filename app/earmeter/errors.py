@@ -1,0 +1,5 @@
+"""The errors that earmeter explains instead of showing a traceback."""
+
+
+class InputError(ValueError):
+    """Audio, a file, a device or a setting cannot be used. The message names the cause."""

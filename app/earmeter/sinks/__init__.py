@@ -1,0 +1,1 @@
+"""Where Readings go, other than the window."""

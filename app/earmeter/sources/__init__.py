@@ -1,0 +1,1 @@
+"""Where audio comes from: each source yields Blocks."""

@@ -1,0 +1,29 @@
+"""What to listen to, as the command line and the window's picker both name it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from earmeter.engine.block import Source
+from earmeter.engine.rig import Rig
+from earmeter.sources.demo import DemoSource
+from earmeter.sources.device import DeviceSource
+from earmeter.sources.devices import find_device, list_devices
+from earmeter.sources.file import AudioFile
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    kind: Literal["demo", "device", "file"]
+    name: str
+    sample_rate: int | None = None
+    """For a device, in place of its own."""
+
+    def open(self, rig: Rig) -> Source:
+        """Find the source. Nothing is captured until its blocks are asked for."""
+        if self.kind == "demo":
+            return DemoSource(self.name)
+        if self.kind == "file":
+            return AudioFile(Path(self.name))
+        device = find_device(self.name, list_devices())
+        return DeviceSource(device, max(rig.channels.values()), self.sample_rate)

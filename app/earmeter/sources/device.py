@@ -1,0 +1,57 @@
+"""A sound card as a source."""
+
+import queue
+import threading
+from collections.abc import Generator
+from dataclasses import asdict
+
+import numpy as np
+
+from earmeter.audio import checked_rate
+from earmeter.engine.block import Block
+from earmeter.errors import InputError
+from earmeter.sources.capture_process import CaptureProcess
+from earmeter.sources.clock_check import ClockCheck
+from earmeter.sources.devices import Device
+
+_POLL_S = 0.1
+_STALL_S = 3.0
+_SERVER_CHANNELS = 32  # what a sound server offers whatever it has
+
+
+class DeviceSource:
+    """Captures at the device's own rate, unless given another."""
+
+    live = True
+
+    def __init__(self, device: Device, channels: int, sample_rate: int | None = None) -> None:
+        self._device = device
+        self.name = device.label
+        self.sample_rate = checked_rate(sample_rate or device.sample_rate)
+        # Asked for fewer channels than it has, a driver may mix them: so open all, or whole pairs.
+        unknown = device.channels >= _SERVER_CHANNELS
+        self.channels = min(channels + channels % 2, device.channels) if unknown else device.channels
+
+    def blocks(self, stopped: threading.Event) -> Generator[Block, None, None]:
+        request = asdict(self._device) | {"channels": self.channels, "sample_rate": self.sample_rate}
+        with CaptureProcess(request) as process:
+            try:
+                process.answer(stopped)
+            except InputError as error:
+                raise InputError(f"cannot open {self.name}: {error}") from None
+            clock, idle_polls = ClockCheck(self.sample_rate), 0
+            while not stopped.is_set():
+                try:
+                    packet = process.packets.get(timeout=_POLL_S)
+                except queue.Empty:
+                    # Counted in polls, so that a stall of this process is not blamed on the device.
+                    idle_polls += 1
+                    if idle_polls * _POLL_S < _STALL_S:
+                        continue
+                    packet = None
+                if packet is None:
+                    raise InputError(f"{self.name} stopped sending audio; is it unplugged?")
+                idle_polls = 0
+                samples = np.frombuffer(packet.data, np.float32).reshape(-1, self.channels)
+                lost = clock.lost(len(samples), packet.arrival_s, packet.overflow)
+                yield Block(samples, lost)

@@ -1,0 +1,1 @@
+"""Signal processing for earmeter: arrays in, arrays out, and no files, threads or clock."""

@@ -1,0 +1,1 @@
+"""Two ears: heads, scenes and intelligibility."""

@@ -1,0 +1,42 @@
+"""What every stage shares: array types, the time step and the way kernels are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+HOP_MS = 64
+HOP_S = HOP_MS / 1000
+"""The step between SRMR frames, and so between readings."""
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def hops(seconds: float) -> int:
+    """The number of whole hops nearest to a duration."""
+    return round(seconds / HOP_S)
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile on first use, cache on disk and run without the GIL."""
+    # NaN and infinity keep their meaning, so that a kernel can look for them.
+    relaxed = {"contract", "reassoc", "nsz", "arcp"}
+    jit = numba.njit(cache=True, nogil=True, fastmath=relaxed, error_model="numpy")
+    return cast(_Function, jit(function))
+
+
+def require_range(name: str, value: float, least: float, most: float) -> None:
+    """Refuse a setting outside its range, NaN included."""
+    if not least <= value <= most:
+        raise ValueError(f"{name} is {value:g}, but must be from {least:g} to {most:g}")
+
+
+def decibels(power: ArrayLike) -> Doubles:
+    """Power in dB, with zero at -300."""
+    return np.asarray(10 * np.log10(np.maximum(power, 1e-30)))

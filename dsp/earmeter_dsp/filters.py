@@ -1,0 +1,61 @@
+"""Streaming filters and noise for the simulators."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from earmeter_dsp.core import Doubles, Floats
+
+SPEECH_SPECTRUM = (
+    (50, 160, 250, 500, 1000, 2000, 4000, 8000),
+    (-20, -2.3, 0, -0.5, -9.7, -17.4, -25.4, -33.6),
+)
+"""Frequencies and spectrum levels in dB of speech at normal effort, after ANSI S3.5-1997."""
+
+
+def minimum_phase(
+    hz: Sequence[float], gain_db: Sequence[float] | Doubles, rate_hz: int, taps: int = 256
+) -> Floats:
+    """The FIR with least delay whose gain passes through these points."""
+    size = 8 * taps
+    grid = np.maximum(np.fft.rfftfreq(size, 1 / rate_hz), 1)
+    cepstrum = np.fft.irfft(np.interp(np.log(grid), np.log(hz), gain_db) * np.log(10) / 20)
+    cepstrum[1 : size // 2] *= 2
+    cepstrum[size // 2 + 1 :] = 0
+    response = np.fft.irfft(np.exp(np.fft.rfft(cepstrum)))[:taps]
+    return (response * np.hanning(2 * taps)[taps:]).astype(np.float32)
+
+
+def shaped_noise(
+    hz: Sequence[float], gain_db: Sequence[float], rate_hz: int, size: int, seed: int
+) -> Floats:
+    """Gaussian noise of unit power with this spectrum, which loops without a seam."""
+    grid = np.maximum(np.fft.rfftfreq(size, 1 / rate_hz), 1)
+    gain = 10 ** (np.interp(np.log(grid), np.log(hz), gain_db) / 20)
+    white = np.random.default_rng(seed).standard_normal(size)
+    noise = np.fft.irfft(np.fft.rfft(white) * gain, size)
+    return np.asarray(noise / noise.std(), np.float32)
+
+
+class FadingFilter:
+    """One input through several FIRs that may change at any block, without a click."""
+
+    def __init__(self) -> None:
+        self._taps: Floats | None = None
+        self._history = np.zeros(0, np.float32)
+
+    def push(self, samples: Floats, taps: Floats) -> Floats:
+        """Filter samples (n,) by taps (outputs, length), fading from the last taps; (n, outputs)."""
+        if self._taps is None:
+            self._taps, self._history = taps, np.zeros(taps.shape[1] - 1, np.float32)
+        x = np.concatenate((self._history, samples))
+        out = _convolve(x, taps)
+        if not np.array_equal(taps, self._taps):
+            fade = np.cos(np.linspace(0, np.pi / 2, samples.size, dtype=np.float32))[:, None] ** 2
+            out += fade * (_convolve(x, self._taps) - out)
+        self._taps, self._history = taps, x[samples.size :]
+        return out
+
+
+def _convolve(x: Floats, taps: Floats) -> Floats:
+    return np.stack([np.convolve(x, row, "valid") for row in taps], axis=1, dtype=np.float32)

@@ -1,0 +1,1 @@
+"""An earpiece with a microphone on each side of its seal."""

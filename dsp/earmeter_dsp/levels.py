@@ -1,0 +1,28 @@
+"""The level of each channel of a block."""
+
+import numpy as np
+
+from earmeter_dsp.core import Doubles, Floats, kernel
+
+
+@kernel
+def split_and_measure(block: Floats, channels: Floats) -> Doubles:
+    """Copy a block (n, channels) into rows (channels, n); return each one's mean square and peak.
+
+    The mean square is not finite if any sample is not.
+    """
+    levels = np.empty((len(channels), 2))
+    for channel in range(len(channels)):
+        row = channels[channel]
+        for n in range(row.size):
+            row[n] = block[n, channel]
+        energy, peak = 0.0, np.float32(0)
+        for n in range(row.size):
+            energy += np.float64(row[n]) ** 2
+        # The sizes of floats order as their bits do, and integer maxima vectorise.
+        bits, most = row.view(np.uint32), np.uint32(0)
+        for n in range(row.size):
+            most = max(most, np.uint32(bits[n] & 0x7FFFFFFF))
+        peak = np.uint32(most).view(np.float32)
+        levels[channel, 0], levels[channel, 1] = energy / row.size, peak
+    return levels

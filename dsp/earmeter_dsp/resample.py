@@ -1,0 +1,104 @@
+"""A streaming resampler with little delay and the response of soxr's default."""
+
+from functools import lru_cache
+from math import ceil, gcd
+
+import numpy as np
+
+from earmeter_dsp.core import Floats, kernel
+from earmeter_dsp.fir import BATCH, correlate
+from earmeter_dsp.lanes import WIDTH, aligned, fma, load, splat, total
+
+# Flat to 91% of the lower Nyquist frequency and 80 dB down at it. SRMR's top band feels both.
+_CUTOFF = 0.9565
+_KAISER_BETA = 7.8
+_HALF_PERIODS = 56  # of the lower rate: 7 ms at 8 kHz
+_MOST_PHASES = 1024  # odd rates take the nearest earlier phase, a thousandth of a sample away
+
+
+@lru_cache(maxsize=16)
+def _phases(up: int, down: int) -> Floats:
+    """The windowed sinc at each fractional position, shape (phases, taps)."""
+    stretch = max(1.0, down / up)
+    reach = _HALF_PERIODS * stretch
+    half = ceil(reach / (WIDTH // 2)) * (WIDTH // 2)
+    count = min(up, _MOST_PHASES)
+    time = np.arange(1 - half, half + 1) - np.arange(count)[:, None] / count
+    inside = np.clip(1 - (time / reach) ** 2, 0, None)
+    taps = np.sinc(time * _CUTOFF / stretch) * np.i0(_KAISER_BETA * np.sqrt(inside)) * (inside > 0)
+    return aligned(taps / taps.sum(axis=1, keepdims=True))
+
+
+@kernel
+def _interpolate(x: Floats, phases: Floats, position: int, up: int, down: int, out: Floats) -> None:
+    count, taps = phases.shape
+    start, fraction = 0, position
+    whole, part = divmod(down, up)
+    rows = np.arange(up) * count // up * taps
+    for n in range(out.size):
+        row = rows[fraction]
+        even = odd = splat(0)
+        for k in range(0, taps - WIDTH, 2 * WIDTH):
+            even = fma(load(x, start + k), load(phases, row + k), even)
+            odd = fma(load(x, start + k + WIDTH), load(phases, row + k + WIDTH), odd)
+        if taps % (2 * WIDTH):
+            even = fma(load(x, start + taps - WIDTH), load(phases, row + taps - WIDTH), even)
+        out[n] = total(even + odd)
+        start += whole
+        fraction += part
+        if fraction >= up:
+            start += 1
+            fraction -= up
+
+
+@kernel
+def _decimate(x: Floats, taps: Floats, down: int, out: Floats) -> None:
+    """The same sums for a whole ratio, four times as fast: each of `down` strands is filtered."""
+    reach, piece = taps.size // down, 4 * BATCH
+    combs = np.empty((down * WIDTH, reach // WIDTH), np.float32)
+    offsets = np.empty(down * WIDTH, np.intp)
+    for comb in range(offsets.size):
+        strand, lane = divmod(comb, WIDTH)
+        offsets[comb] = strand * (piece + reach) + lane
+        for j in range(combs.shape[1]):
+            combs[comb, j] = taps[(lane + j * WIDTH) * down + strand]
+    strands, sums = np.zeros(down * (piece + reach), np.float32), np.empty(piece, np.float32)
+    for first in range(0, out.size, piece):
+        count = min(piece, out.size - first)
+        for strand in range(down):
+            source, target = x[first * down + strand :], strands[strand * (piece + reach) :]
+            for n in range(count + reach - 1):
+                target[n] = source[np.uint64(n * down)]
+        correlate(strands, 0, combs, offsets, sums[: -(-count // BATCH) * BATCH])
+        done = out[first:]
+        for n in range(count):
+            done[n] = sums[n]
+
+
+class Resampler:
+    """Changes the rate of one channel. Output sample n lies at time n / rate_out: no shift.
+
+    An output is ready once the input has passed it by 56 periods of the lower rate.
+    """
+
+    def __init__(self, rate_in: int, rate_out: int) -> None:
+        common = gcd(rate_in, rate_out)
+        self._up, self._down = rate_out // common, rate_in // common
+        self._phases = _phases(self._up, self._down)
+        self._pending = np.zeros(self._phases.shape[1] // 2 - 1, np.float32)
+        self._position = 0  # of the next output past _pending[0], in 1/up input samples
+
+    def push(self, samples: Floats) -> Floats:
+        """Take samples of shape (n,) and return those that are now complete."""
+        if self._up == self._down:
+            return samples
+        x = np.concatenate((self._pending, samples))
+        room = (x.size - self._phases.shape[1] + 1) * self._up - self._position
+        out = np.empty(max(0, -(-room // self._down)), np.float32)
+        if self._up == 1:
+            _decimate(x, self._phases[0], self._down, out)
+        else:
+            _interpolate(x, self._phases, self._position, self._up, self._down, out)
+        used, self._position = divmod(self._position + out.size * self._down, self._up)
+        self._pending = x[used:]
+        return out

@@ -1,0 +1,1 @@
+"""The SRMR family: gammatone envelopes, their modulation energy, and the ratio."""

@@ -1,0 +1,45 @@
+"""The last few seconds of speech, as a ring of whatever an analyser computes for each hop."""
+
+import numpy as np
+
+from earmeter_dsp.core import Floats
+
+
+class RollingWindow:
+    """The newest `capacity` rows that are at most `max_age` hops old."""
+
+    def __init__(self, row_shape: tuple[int, ...], capacity: int, max_age: int) -> None:
+        # Each row is written twice, so that the newest are always one contiguous slice.
+        self._rows = np.zeros((2 * capacity, *row_shape), np.float32)
+        self._born = [0] * capacity
+        self._capacity, self._max_age = capacity, max_age
+        self._now = self._added = self._count = 0
+
+    def __len__(self) -> int:
+        return self._count
+
+    @property
+    def fill(self) -> float:
+        return self._count / self._capacity
+
+    @property
+    def rows(self) -> Floats:
+        """Oldest first; a view that the next step changes."""
+        first = (self._added - self._count) % self._capacity
+        return self._rows[first : first + self._count]
+
+    def step(self, row: Floats | None) -> None:
+        """Let one hop pass, and keep its row if it has one."""
+        self._now += 1
+        if row is not None:
+            slot = self._added % self._capacity
+            self._rows[slot] = self._rows[slot + self._capacity] = row
+            self._born[slot] = self._now
+            self._added += 1
+            self._count = min(self._count + 1, self._capacity)
+        oldest = self._born[(self._added - self._count) % self._capacity]
+        if self._count and self._now - oldest >= self._max_age:
+            self._count -= 1
+
+    def clear(self) -> None:
+        self._count = 0
