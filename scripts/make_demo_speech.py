@@ -41,7 +41,9 @@ SENTENCES = {
 
 def main() -> None:
     for model, sentences in SENTENCES.items():
-        paths = [hf_hub_download("rhasspy/piper-voices", model + e) for e in (".onnx", ".onnx.json")]
+        paths = [
+            hf_hub_download("rhasspy/piper-voices", model + e) for e in (".onnx", ".onnx.json")
+        ]
         voice = PiperVoice.load(*paths)
         for number, sentence in enumerate(sentences, 1):
             audio = np.concatenate([part.audio_float_array for part in voice.synthesize(sentence)])

@@ -50,7 +50,7 @@ def as_columns(audio: ArrayLike) -> Floats:
             return array.astype(np.float32)
     # No PCM has 64 bits: such an array is what NumPy makes of a list of 16-bit samples.
     bits = 16 if array.itemsize == 8 else 8 * array.itemsize
-    scaled = np.multiply(array, 2.0 ** (1 - bits), dtype=np.float32)
+    scaled: Floats = np.multiply(array, 2.0 ** (1 - bits), dtype=np.float32)
     return scaled - np.float32(1) if array.dtype.kind == "u" else scaled
 
 

@@ -1,18 +1,23 @@
 """Tells a pause in speech from noise that has risen over it."""
 
 from collections import deque
+from collections.abc import Iterator
 from enum import Enum, auto
+from itertools import islice
 from statistics import fmean, median
 
 from earmeter_dsp.core import hops
 
 SILENT_POWER = 1e-15
 """-150 dB re full scale, under the last bit of 24-bit audio."""
+LONG_PAUSE_HOPS = hops(2)
+"""Longer than the gaps between sentences."""
 
-_LOUD_HOPS = 5  # noise must last this long to mask, which a click or a breath does not
-_RISEN = 10 ** (5 / 10)  # over the floor that the speech had
+_LOUD_HOPS = 4  # noise must last this long to mask, which a click or a breath does not
+_RISEN = 10 ** (6 / 10)
+_FLOOR_TO_MEAN = 1.7  # the mean power of steady noise over its tracked minimum
 _NEAR_SPEECH = 10 ** (-10 / 10)
-_LEVEL_WITH_SPEECH = 10 ** (-1.5 / 10)
+_LEVEL_WITH_SPEECH = 10 ** (-3 / 10)
 
 
 class Activity(Enum):
@@ -25,15 +30,18 @@ class Activity(Enum):
 class ActivityTracker:
     """Follows one signal, hop by hop.
 
-    Sound without speech masks when it has risen 5 dB over the floor of the last speech and is
-    within 10 dB of that speech, or when it is as loud as that speech, however slowly it rose.
+    Sound without speech masks at once when it has risen 6 dB over the noise of the last speech and
+    is within 10 dB of that speech. However slowly it rose, it masks after 2 s within 3 dB. It goes
+    on masking until it falls again, or a second of speech has come through it.
     """
 
     def __init__(self) -> None:
         self._speech: deque[float] = deque(maxlen=hops(4))
         self._floors: deque[float] = deque(maxlen=hops(4))
-        self._pause: deque[float] = deque(maxlen=_LOUD_HOPS)
-        self._masking_power: float | None = None
+        self._pause: deque[float] = deque(maxlen=LONG_PAUSE_HOPS)
+        self._limits: tuple[float, float] | None = None
+        self._masked_above: float | None = None
+        self._heard_through = 0
 
     def push(self, speech: bool, power: float, floor: float) -> Activity:
         """Take the gate's verdict on a hop, with the hop's power and noise floor."""
@@ -41,16 +49,43 @@ class ActivityTracker:
             self._speech.append(power)
             self._floors.append(floor)
             self._pause.clear()
-            self._masking_power = None
+            self._limits = None
+            self._heard_through += 1
             return Activity.SPEECH
         self._pause.append(power)
-        if self._speech and len(self._pause) == _LOUD_HOPS:
-            if self._masking_power is None:
-                # The newest hops may be the onset of the noise, taken for speech.
-                older = list(self._speech)[: -_LOUD_HOPS if len(self._speech) > hops(1) else None]
-                level = fmean(older)
-                risen = max(_RISEN * median(self._floors), _NEAR_SPEECH * level)
-                self._masking_power = min(risen, _LEVEL_WITH_SPEECH * level)
-            if min(self._pause) > self._masking_power:
-                return Activity.MASKED
+        if self._masked_above is None:
+            self._masked_above, self._heard_through = self._masking_limit(), 0
+        elif self._heard_through >= hops(1):
+            self._forget_all_but(self._heard_through)
+        elif max(self._newest(_LOUD_HOPS)) < self._masked_above:
+            self._masked_above = None
+        elif len(self._pause) == LONG_PAUSE_HOPS:
+            self._heard_through = 0
+        if self._masked_above is not None:
+            return Activity.MASKED
         return Activity.SILENT if power < SILENT_POWER else Activity.PAUSE
+
+    def _newest(self, count: int) -> Iterator[float]:
+        return islice(reversed(self._pause), count)
+
+    def _forget_all_but(self, count: int) -> None:
+        """Speech that has come through the noise sets the levels from now on."""
+        self._masked_above = None
+        while len(self._speech) > count:
+            self._speech.popleft()
+            self._floors.popleft()
+
+    def _masking_limit(self) -> float | None:
+        """The limit that the sound of this pause has passed, if any."""
+        if not self._speech or len(self._pause) < _LOUD_HOPS:
+            return None
+        if self._limits is None:
+            # A percentile, as the newest hops may be the onset of the noise, taken for speech.
+            level = sorted(self._speech)[2 * len(self._speech) // 3]
+            risen = max(_RISEN * _FLOOR_TO_MEAN * median(self._floors), _NEAR_SPEECH * level)
+            self._limits = risen, _LEVEL_WITH_SPEECH * level
+        at_once, at_length = self._limits
+        if min(self._newest(_LOUD_HOPS)) > at_once:
+            return at_once
+        long = len(self._pause) == LONG_PAUSE_HOPS
+        return at_length if long and fmean(self._newest(2 * _LOUD_HOPS)) > at_length else None

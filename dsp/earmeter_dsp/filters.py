@@ -37,6 +37,18 @@ def shaped_noise(
     return np.asarray(noise / noise.std(), np.float32)
 
 
+class Loop:
+    """A sound, over and over."""
+
+    def __init__(self, sound: Floats) -> None:
+        self._sound, self._position = sound, 0
+
+    def take(self, size: int) -> Floats:
+        places = np.arange(self._position, self._position + size) % self._sound.size
+        self._position += size
+        return self._sound[places]
+
+
 class FadingFilter:
     """One input through several FIRs that may change at any block, without a click."""
 
@@ -45,7 +57,7 @@ class FadingFilter:
         self._history = np.zeros(0, np.float32)
 
     def push(self, samples: Floats, taps: Floats) -> Floats:
-        """Filter samples (n,) by taps (outputs, length), fading from the last taps; (n, outputs)."""
+        """Samples (n,) and taps (outputs, length) to (n, outputs), fading from the last taps."""
         if self._taps is None:
             self._taps, self._history = taps, np.zeros(taps.shape[1] - 1, np.float32)
         x = np.concatenate((self._history, samples))
@@ -58,4 +70,6 @@ class FadingFilter:
 
 
 def _convolve(x: Floats, taps: Floats) -> Floats:
-    return np.stack([np.convolve(x, row, "valid") for row in taps], axis=1, dtype=np.float32)
+    size = 1 << (x.size - 1).bit_length()
+    full = np.fft.irfft(np.fft.rfft(x, size) * np.fft.rfft(taps, size), size)
+    return np.ascontiguousarray(full[:, taps.shape[1] - 1 : x.size].T, np.float32)

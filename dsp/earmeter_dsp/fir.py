@@ -25,8 +25,18 @@ def correlate(x: Floats, start: int, combs: Floats, offsets: NDArray[np.intp], o
             v5, v6 = load(x, at + 5 * WIDTH), load(x, at + 6 * WIDTH)
             for j in range(combs.shape[1]):
                 tap, v7 = splat(combs[comb, j]), load(x, at + (7 + j) * WIDTH)
-                s0, s1, s2, s3 = fma(tap, v0, s0), fma(tap, v1, s1), fma(tap, v2, s2), fma(tap, v3, s3)
-                s4, s5, s6, s7 = fma(tap, v4, s4), fma(tap, v5, s5), fma(tap, v6, s6), fma(tap, v7, s7)
+                s0, s1, s2, s3 = (
+                    fma(tap, v0, s0),
+                    fma(tap, v1, s1),
+                    fma(tap, v2, s2),
+                    fma(tap, v3, s3),
+                )
+                s4, s5, s6, s7 = (
+                    fma(tap, v4, s4),
+                    fma(tap, v5, s5),
+                    fma(tap, v6, s6),
+                    fma(tap, v7, s7),
+                )
                 v0, v1, v2, v3, v4, v5, v6 = v1, v2, v3, v4, v5, v6, v7
         sums = (s0, s1, s2, s3, s4, s5, s6, s7)
         for row in range(len(sums)):

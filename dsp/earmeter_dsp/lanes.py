@@ -14,14 +14,16 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 from numpy.typing import ArrayLike
 
 from earmeter_dsp.core import Floats
 
 WIDTH = 16
+
+intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
 
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _INDEX = ir.IntType(32)
@@ -38,7 +40,7 @@ _lanes = _LanesType()
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+        super().__init__(manager, numba_type, _VECTOR)  # type: ignore[no-untyped-call]
 
 
 def _lowered(result: Any, arguments: tuple[Any, ...], emit: Callable[..., Any]) -> Any:
@@ -104,6 +106,15 @@ def _sqrt(_: Any, value: Any) -> Any:
 
 
 @intrinsic
+def _rectified(_: Any, value: Any) -> Any:
+    def emit(_: Any, builder: Any, vector: Any) -> Any:
+        zero = ir.Constant(_VECTOR, None)
+        return builder.select(builder.fcmp_ordered(">", vector, zero), vector, zero)
+
+    return _lowered(_lanes, (value,), emit)
+
+
+@intrinsic
 def _total(_: Any, value: Any) -> Any:
     def emit(_: Any, builder: Any, vector: Any) -> Any:
         for shift in (8, 4, 2, 1):
@@ -143,6 +154,8 @@ fma: Callable[[Any, Any, Any], Any] = _fma
 """``fma(a, b, c)``: ``a * b + c``, fused where the processor can."""
 sqrt: Callable[[Any], Any] = _sqrt
 """``sqrt(lanes)``."""
+rectified: Callable[[Any], Any] = _rectified
+"""``rectified(lanes)``: negative values become zero."""
 total: Callable[[Any], Any] = _total
 """``total(lanes)``: their sum."""
 

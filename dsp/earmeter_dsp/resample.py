@@ -102,3 +102,14 @@ class Resampler:
         used, self._position = divmod(self._position + out.size * self._down, self._up)
         self._pending = x[used:]
         return out
+
+
+def resampled(channels: Floats, rate_in: int, rate_out: int) -> Floats:
+    """A whole recording, shape (channels, samples), at another rate."""
+    if rate_in == rate_out:
+        return channels
+    tail = np.zeros(rate_in // 100, np.float32)
+    size = channels.shape[1] * rate_out // rate_in
+    return np.stack(
+        [Resampler(rate_in, rate_out).push(np.append(c, tail))[:size] for c in channels]
+    )

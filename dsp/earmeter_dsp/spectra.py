@@ -14,8 +14,9 @@ RATE_HZ = 16000
 FRAME = 512
 """32 ms, half overlapping."""
 STEP = FRAME // 2
-FRAMES_PER_HOP = RATE_HZ * HOP_MS // 1000 // STEP
-BIN_HZ = np.fft.rfftfreq(FRAME, 1 / RATE_HZ)
+HOP = RATE_HZ * HOP_MS // 1000
+FRAMES_PER_HOP = HOP // STEP
+BIN_HZ: Doubles = np.linspace(0, RATE_HZ / 2, FRAME // 2 + 1)
 
 _LOWEST_HZ = 78.0  # under this lie DC offsets and, in a sealed ear, heartbeat and footsteps
 _HANN = np.hanning(FRAME + 1)[:-1]
@@ -30,6 +31,10 @@ class Bands:
     upper_hz: Doubles
 
     @property
+    def count(self) -> int:
+        return self.lower_hz.size
+
+    @property
     def centres_hz(self) -> Doubles:
         return (self.lower_hz + self.upper_hz) / 2
 
@@ -39,7 +44,7 @@ class Bands:
         width = BIN_HZ[1]
         lower = np.maximum(BIN_HZ[:, None] - width / 2, np.maximum(self.lower_hz, _LOWEST_HZ))
         upper = np.minimum(BIN_HZ[:, None] + width / 2, self.upper_hz)
-        return (np.maximum(upper - lower, 0) / width).astype(np.float32)
+        return np.asarray(np.maximum(upper - lower, 0) / width, np.float32)
 
     def power(self, spectra: Spectra) -> Floats:
         """Mean-square level in each band: (..., 257) to (..., bands)."""
@@ -49,6 +54,26 @@ class Bands:
 _MEL_EDGES_HZ = np.geomspace(700, 700 + RATE_HZ / 2, 17) - 700
 MEL16 = Bands(_MEL_EDGES_HZ[:-1], _MEL_EDGES_HZ[1:])
 """Sixteen equal Mel steps from 0 to 8 kHz."""
+
+_CRITICAL_HZ = np.array([
+    50, 120, 190, 260, 330, 400, 470, 540, 617.37, 703.38, 798.72, 904.13, 1020.4, 1148.3,
+    1288.7, 1442.5, 1610.7, 1794.2, 1993.9, 2211.1, 2446.7, 2702, 2978, 3276.2, 3597.6,
+])  # fmt: skip
+_CRITICAL_WIDTHS_HZ = np.array([
+    70, 70, 70, 70, 70, 70, 70, 77.37, 86.01, 95.34, 105.4, 116.3, 127.9, 140.4, 153.8, 168.2,
+    183.5, 199.8, 217.2, 235.6, 255.3, 276.1, 298.1, 321.5, 346.1,
+])  # fmt: skip
+CRITICAL25 = Bands(_CRITICAL_HZ - _CRITICAL_WIDTHS_HZ / 2, _CRITICAL_HZ + _CRITICAL_WIDTHS_HZ / 2)
+"""The 25 critical bands of Loizou's frequency-weighted segmental SNR."""
+
+
+def spectra_of(samples: Floats) -> Spectra:
+    """The spectrum of every whole frame of one channel, shape (frames, 257)."""
+    x = np.ascontiguousarray(samples)
+    shape, strides = (max(0, x.size // STEP - 1), FRAME), (STEP * x.itemsize, x.itemsize)
+    return np.asarray(
+        np.fft.rfft(np.ndarray(shape, np.float32, x, 0, strides) * _WINDOW), np.complex64
+    )
 
 
 class ShortTimeSpectra:
@@ -60,7 +85,6 @@ class ShortTimeSpectra:
     def push(self, samples: Floats) -> Spectra:
         """Take samples (n,) at 16 kHz; return (hops * FRAMES_PER_HOP, 257)."""
         x = np.concatenate((self._pending, samples))
-        count = (x.size - STEP) // (STEP * FRAMES_PER_HOP) * FRAMES_PER_HOP
-        self._pending = x[count * STEP :]
-        frames = np.ndarray((count, FRAME), np.float32, x, strides=(STEP * x.itemsize, x.itemsize))
-        return np.asarray(np.fft.rfft(frames * _WINDOW), np.complex64)
+        whole = (x.size - STEP) // HOP * HOP
+        self._pending = x[whole:]
+        return spectra_of(x[: whole + STEP])

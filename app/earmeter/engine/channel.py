@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from earmeter_dsp.core import Flags, Floats
-from earmeter_dsp.gate import SpeechGate
-from earmeter_dsp.noise_floor import NoiseFloor
+from earmeter.engine.model_files import estimator_weights
+from earmeter_dsp.core import Floats
+from earmeter_dsp.estimator.blind import Voice, VoiceFinder
 from earmeter_dsp.resample import Resampler
-from earmeter_dsp.spectra import MEL16, RATE_HZ, ShortTimeSpectra, Spectra
+from earmeter_dsp.spectra import RATE_HZ, ShortTimeSpectra
 from earmeter_dsp.srmr.envelopes import Envelopes
 from earmeter_dsp.srmr.metric import Metric
 from earmeter_dsp.srmr.modulation import ModulationEnergy
@@ -49,27 +49,21 @@ class Analysis:
     """Whole hops of one channel."""
 
     frames: dict[Filterbank, Floats]
-    spectra: Spectra
-    power: Floats
-    """Mel-16, shape (short frames, 16)."""
-    floor: Floats
-    speech: Flags
-    """One for each hop."""
+    audio: Floats
+    """The new samples at 16 kHz, which run a little past those hops."""
+    voice: Voice
 
 
 class Channel(Filterbanks):
-    """The filterbanks, with short-time spectra, noise floor and speech gate beside them."""
+    """The filterbanks, with short-time spectra and the speech gate beside them."""
 
     def __init__(self, sample_rate: int, metrics: Iterable[Metric] = ()) -> None:
         super().__init__(sample_rate, metrics)
         self._resamplers.setdefault(RATE_HZ, Resampler(sample_rate, RATE_HZ))
         self._spectra = ShortTimeSpectra()
-        self._floor = NoiseFloor(MEL16.centres_hz.size)
-        self._gate = SpeechGate()
+        self._finder = VoiceFinder(estimator_weights())
 
     def push(self, samples: Floats) -> Analysis:
         audio = self._resample(samples)
-        spectra = self._spectra.push(audio[RATE_HZ])
-        power = MEL16.power(spectra)
-        floor = self._floor.push(power)
-        return Analysis(self._frames(audio), spectra, power, floor, self._gate.push(power, floor))
+        voice = self._finder.push(self._spectra.push(audio[RATE_HZ]))
+        return Analysis(self._frames(audio), audio[RATE_HZ], voice)

@@ -4,10 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
+import soundfile
 from numba.core import event
 
 from earmeter.engine.monitor import Monitor
+from earmeter.engine.preset_files import SHIPPED
 from earmeter.engine.rig import Rig
+from earmeter_dsp.resample import resampled
 
 NOTE = "Compiling the analysis kernels. This happens once, and takes a few seconds."
 
@@ -34,6 +37,6 @@ def compilation_note(say: Callable[[str], None]) -> Iterator[None]:
 
 def warm_up(rig: Rig, sample_rate: int) -> None:
     """Run every kernel that a rig needs, so that none is compiled while audio waits."""
-    monitor = Monitor(rig, sample_rate, gate=False)
-    shape = (3 * sample_rate // 2, max(rig.channels.values()))
-    monitor.push(np.random.default_rng(0).random(shape, np.float32))
+    speech, rate = soundfile.read(SHIPPED / "demo" / "john-1.flac", dtype="float32")
+    sentence = resampled(speech[None], rate, sample_rate).T
+    Monitor(rig, sample_rate, gate=False).push(np.tile(sentence, max(rig.channels.values())))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from math import log10
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +13,7 @@ from earmeter.engine.channel import LOOK_AHEAD_MS, Channel
 from earmeter.engine.preset_files import PresetName
 from earmeter.engine.reading import Level, Reading, Reason, Score
 from earmeter.engine.rig import Rig, load_rig
+from earmeter.engine.wiring import WiringCheck
 from earmeter_dsp.core import HOP_MS, Floats
 from earmeter_dsp.levels import split_and_measure
 
@@ -22,8 +24,9 @@ class Monitor:
     """Rolling scores for a stream of audio, one `Reading` every 64 ms.
 
     `preset` is ``headset``, ``binaural``, ``both``, ``single`` or the path of a rig file.
-    `channels` maps roles to channel numbers, which count from 1. It, `window_s` and `gate`
-    replace the preset's own settings.
+    `channels` maps roles to channel numbers, which count from 1. It and any other key of a rig,
+    such as `window_s`, `gate` or `model`, replace the preset's own. Unless `device` is false,
+    identical channels are taken for a wiring fault.
 
     >>> monitor = Monitor("headset", 48000, channels={"iem": 1, "oem": 2})
     >>> monitor.push(np.zeros((4800, 2)))[0].reasons["iem.srmr-iem"]
@@ -36,10 +39,11 @@ class Monitor:
         sample_rate: int,
         channels: Mapping[str, int] | None = None,
         *,
-        window_s: float | None = None,
-        gate: bool | None = None,
+        device: bool = True,
+        **settings: Any,
     ) -> None:
-        self.rig = load_rig(preset, channels, window_s, gate)
+        self.rig = load_rig(preset, channels, **settings)
+        self._wiring = WiringCheck(self.rig, device)
         self.sample_rate = checked_rate(sample_rate)
         self._width = max(self.rig.channels.values())
         self._look_ahead = -(-self.sample_rate * LOOK_AHEAD_MS // 1000)
@@ -110,18 +114,15 @@ class Monitor:
         levels = {role: measured[number - 1] for role, number in self.rig.channels.items()}
         self._hop += 1
         self._due = self._boundary(self._hop + 1) + self._look_ahead
-        if self._buffered_from <= self._gap_until:
+        if gap := self._buffered_from <= self._gap_until:
             scores = self._skip(Reason.GAP)
         elif not all(peak <= MOST_SIZE for _, peak in levels.values()):
             scores = self._skip(Reason.BAD_SAMPLES)
         else:
             scores = self._analyse(audio)
-        return Reading(
-            self._hop * HOP_MS / 1000,
-            tuple(scores),
-            tuple(_level(role, *level) for role, level in levels.items()),
-            self._dropouts,
-        )
+        meters = tuple(_level(role, *level) for role, level in levels.items())
+        warnings = () if gap else self._wiring.step(meters, audio)
+        return Reading(self._hop * HOP_MS / 1000, tuple(scores), meters, self._dropouts, warnings)
 
     def _analyse(self, audio: dict[str, Floats]) -> list[Score]:
         self._buffered_from, self._fresh = self._received, False

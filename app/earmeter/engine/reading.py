@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from earmeter_dsp.binaural.better_ear import Intelligibility
+from earmeter_dsp.binaural.intelligibility import NO_AUDIBLE_SPEECH, Intelligibility
+from earmeter_dsp.core import HOP_S
 from earmeter_dsp.srmr.ratio import Ratio
 
 
@@ -13,7 +14,7 @@ class Reason(StrEnum):
     HELD = "held"
     WARMING_UP = "warming up"
     NO_SPEECH = "no speech"
-    NO_AUDIBLE_SPEECH = "no audible speech"
+    NO_AUDIBLE_SPEECH = NO_AUDIBLE_SPEECH
     MASKED = "masked by noise"
     SILENT = "silent"
     WEARER_SPEAKING = "wearer speaking"
@@ -26,7 +27,7 @@ Detail = Ratio | Intelligibility
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Score:
-    """One rolling score. With no reason it is fresh; a held one keeps its value; others have none."""
+    """One rolling score. It is fresh if it has no reason, and has a value if fresh or held."""
 
     key: str
     value: float | None
@@ -35,6 +36,12 @@ class Score:
     """How full its window is, 0 to 1."""
     detail: Detail | None = None
     """The modulation spectrum or the band SNRs behind the value."""
+
+    @property
+    def status(self) -> str:
+        """What to show beside the value: its reason, or else any doubt about it."""
+        note = self.detail.note if isinstance(self.detail, Intelligibility) else None
+        return self.reason or (note if self.key == "intelligibility" and note else "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +64,8 @@ class Reading:
     levels: tuple[Level, ...]
     dropouts: int
     """How often audio has been lost so far."""
+    warnings: tuple[str, ...]
+    """What looks wrong with the channels themselves."""
 
     @property
     def scores(self) -> dict[str, float | None]:
@@ -66,6 +75,12 @@ class Reading:
     def reasons(self) -> dict[str, str]:
         """A reason for each score that is held or absent."""
         return {score.key: score.reason.value for score in self.results if score.reason}
+
+    def blanked(self) -> "Reading":
+        """The next reading, if the audio stops here."""
+        results = tuple(Score(score.key, None, Reason.GAP) for score in self.results)
+        levels = tuple(Level(level.role, None, None, False) for level in self.levels)
+        return Reading(self.time_s + HOP_S, results, levels, self.dropouts + 1, ())
 
     def __getitem__(self, key: str) -> Score:
         return {score.key: score for score in self.results}[key]

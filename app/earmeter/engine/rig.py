@@ -2,14 +2,26 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from numbers import Integral
 from typing import Any, Literal
 
 from msgspec import Struct, field, structs
 
 from earmeter.audio import MOST_CHANNELS
-from earmeter.engine.preset_files import PresetName, convert, load_metric, locate, read_table
+from earmeter.engine.model_files import load_model
+from earmeter.engine.preset_files import (
+    SHIPPED,
+    PresetName,
+    convert,
+    load_metric,
+    locate,
+    read_table,
+    shipped_names,
+)
 from earmeter.errors import InputError
+from earmeter_dsp.binaural.listener import CURVES, Scale
+from earmeter_dsp.binaural.mapping import Model
 from earmeter_dsp.core import require_range
 from earmeter_dsp.srmr.metric import Metric
 
@@ -40,7 +52,11 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
     max_age_s: float = 30.0
     gate: bool = True
     intelligibility_at: Literal["in-ear", "outer"] = "in-ear"
-    name: str = "custom"
+    model: Model | None = None
+    scale: Scale = "sentences"
+    talker_deg: float = 0.0
+    origin: str = ""
+    """The name or the path that it was loaded by."""
 
     def __post_init__(self) -> None:
         require_range("window_s", self.window_s, LEAST_SPEECH_S, MOST_WINDOW_S)
@@ -50,6 +66,11 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
                 f"window_s is {self.window_s:g}, but speech drops out after {self.max_age_s:g} s: "
                 "raise max_age_s in the preset, or turn the gate off"
             )
+        require_range("talker_deg", self.talker_deg, -180, 180)
+        if self.scale not in CURVES:
+            raise ValueError(f"scale is '{self.scale}', but must be {' or '.join(CURVES)}")
+        if self.model and self.scale != "sentences":
+            raise ValueError("a trained model has the scale of its labels, and takes no other")
         if not self.channels:
             raise ValueError("no channel has a role")
         for role in (*self.channels, *self.metrics):
@@ -72,6 +93,11 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
         return self.metrics.get(role, self.metrics.get(kind, usual))
 
     @property
+    def srmr_scores(self) -> dict[str, Metric]:
+        """The metric behind the key of each SRMR score."""
+        return {f"{role}.{m.name}": m for role in self.channels for m in self.metrics_for(role)}
+
+    @property
     def ears(self) -> tuple[str, str] | None:
         """The left and right roles at which intelligibility is estimated."""
         earpieces = "iem-" if self.intelligibility_at == "in-ear" else "oem-"
@@ -86,36 +112,45 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def load_rig(
-    preset: PresetName | Rig,
-    channels: Mapping[str, int] | None = None,
-    window_s: float | None = None,
-    gate: bool | None = None,
+    preset: PresetName | Rig, channels: Mapping[str, int] | None = None, **settings: Any
 ) -> Rig:
-    """A rig by its name or its file, with these settings in place of its own."""
+    """A rig by its name or its file, with these settings in place of its own unless None."""
+    if isinstance(preset, str) and preset in shipped_names("rig"):
+        preset = _shipped_rig(preset)
     rig = preset if isinstance(preset, Rig) else _read_rig(preset)
-    changes: dict[str, Any] = {"window_s": window_s, "gate": gate}
+    changes = {key: value for key, value in settings.items() if value is not None}
+    if "model" in changes:
+        changes["model"] = load_model(changes["model"])
     if channels is not None:
         if not isinstance(channels, Mapping) or not all(
             isinstance(number, Integral) for number in channels.values()
         ):
             raise InputError("channels must map roles to numbers, as in {'iem': 1, 'oem': 2}")
         changes["channels"] = {str(role).lower(): int(n) for role, n in channels.items()}
+    kept: dict[str, Any] = structs.asdict(rig) | {"channels": dict(rig.channels)}
     try:
-        return Rig(**structs.asdict(rig) | {k: v for k, v in changes.items() if v is not None})
+        return Rig(**kept | changes)
     except (ValueError, TypeError) as error:
         raise InputError(str(error)) from None
 
 
+@cache
+def _shipped_rig(name: str) -> Rig:
+    return _read_rig(name)
+
+
 def _read_rig(preset: PresetName) -> Rig:
     path = locate("rig", preset)
-    table = {"name": path.stem} | read_table(path)
-    if isinstance(metrics := table.get("metrics"), dict):
-        try:
+    table = read_table(path)
+    table["origin"] = path.stem if path.is_relative_to(SHIPPED) else str(path.resolve())
+    try:
+        table["model"] = load_model(table.get("model"), path.parent)
+        if isinstance(metrics := table.get("metrics"), dict):
             for role, names in metrics.items():
                 listed = names if isinstance(names, list) else [names]
                 metrics[role] = [load_metric(name, path.parent) for name in listed]
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
     return convert(table, Rig, path)
 
 

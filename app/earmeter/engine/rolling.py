@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 from earmeter.engine.reading import Reason
 from earmeter.engine.rig import LEAST_SPEECH_S, Rig
-from earmeter_dsp.activity import Activity
+from earmeter_dsp.activity import LONG_PAUSE_HOPS, Activity
 from earmeter_dsp.core import Floats, hops
 from earmeter_dsp.window import RollingWindow
 
@@ -29,6 +29,7 @@ class Rolling(Generic[_Result]):
         self._window = RollingWindow(row_shape, hops(rig.window_s), max_age)
         self._formula = formula
         self._least = hops(LEAST_SPEECH_S)
+        self._idle_hops = 0
         self._last: _Result | None = None
 
     @property
@@ -41,12 +42,14 @@ class Rolling(Generic[_Result]):
     def step(self, activity: Activity, row: Floats | None) -> tuple[_Result | None, Reason | None]:
         """Let a hop pass; `row` is None unless the hop belongs in the window."""
         self._window.step(row)
-        if activity is Activity.MASKED:
-            # The speech in the window says nothing of what is heard now.
-            self.clear()
-        if len(self._window) < self._least:
+        self._idle_hops = self._idle_hops + 1 if row is None else 0
+        masked = activity is Activity.MASKED
+        if masked and (self._last is not None or self._idle_hops >= LONG_PAUSE_HOPS):
+            self.clear()  # the speech in it says nothing of what is heard now
+        if masked or len(self._window) < self._least:
+            self._last = None
             return None, _REASONS[activity]
-        if row is None:
+        if row is None and self._last is not None:
             return self._last, Reason.HELD
         self._last = self._formula(self._window.rows)
         return self._last, None

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import closing
 
 from earmeter.engine.block import Source
@@ -14,16 +14,21 @@ from earmeter.errors import InputError
 
 
 class Session:
-    """One run of a source through a rig. `stop` may be called from any thread.
+    """One run of a source through a rig, which ends early if another thread sets `stopped`.
 
     With `real_time`, a file or a simulation goes at the speed of sound rather than flat out.
     """
 
     def __init__(
-        self, source: Source, rig: Rig, real_time: bool, duration_s: float | None = None
+        self,
+        source: Source,
+        rig: Rig,
+        real_time: bool = True,
+        duration_s: float | None = None,
+        stopped: threading.Event | None = None,
     ) -> None:
         self.source = source
-        self.monitor = Monitor(rig, source.sample_rate)
+        self.monitor = Monitor(rig, source.sample_rate, device=source.live)
         self.caption = ""
         """What the source says of the audio now playing."""
         try:
@@ -34,14 +39,14 @@ class Session:
             raise InputError(f"the duration is {duration_s:g} s, but must be above 0 and finite")
         self._paced = real_time and not source.live
         self._end = None if duration_s is None else round(duration_s * source.sample_rate)
-        self._stopped = threading.Event()
+        self._stopped = stopped or threading.Event()
 
     def prepare(self, say: Callable[[str], None]) -> None:
         """Compile the kernels before any audio is captured."""
         with compilation_note(say):
             warm_up(self.monitor.rig, self.monitor.sample_rate)
 
-    def readings(self) -> Iterator[Reading]:
+    def readings(self) -> Generator[Reading, None, None]:
         position, started = 0, time.monotonic()
         with closing(self.source.blocks(self._stopped)) as blocks:
             for block in blocks:
@@ -59,6 +64,3 @@ class Session:
                 if len(samples) == room:
                     break
         yield from self.monitor.finish()
-
-    def stop(self) -> None:
-        self._stopped.set()

@@ -1,75 +1,12 @@
-"""Scores many files: every channel and metric gets a row, with a score or a reason."""
+"""Spreads files over the processor's cores."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-from earmeter.errors import InputError
-from earmeter.offline.srmr import ChannelScorer
-from earmeter.sources.file import AudioFile
-from earmeter_dsp.srmr.metric import Metric
-
 _Result = TypeVar("_Result")
-
-
-@dataclass(frozen=True, slots=True)
-class ScoreRow:
-    file: str
-    channel: int | None
-    metric: str
-    score: float | None = None
-    reason: str | None = None
-    speech_share: float | None = None
-    rate_hz: int | None = None
-    """The rate of the analysis."""
-
-
-def score_file(path: Path, metrics: Sequence[Metric], gate: bool) -> list[ScoreRow]:
-    try:
-        channels = _read_channels(AudioFile(path), metrics)
-    except InputError as error:
-        reason = str(error).removeprefix(f"{path}: ")
-        return [ScoreRow(str(path), None, metric.name, reason=reason) for metric in metrics]
-    return [
-        _filled(ScoreRow(str(path), number, metric.name), channel, metric, gate)
-        for number, channel in enumerate(channels, 1)
-        for metric in metrics
-    ]
-
-
-def _read_channels(file: AudioFile, metrics: Sequence[Metric]) -> list[ChannelScorer | InputError]:
-    channels: list[ChannelScorer | InputError] = [
-        ChannelScorer(file.sample_rate, metrics, find_speech=True) for _ in range(file.channels)
-    ]
-
-    def each(action: Callable[[ChannelScorer, int], None]) -> None:
-        for column, channel in enumerate(channels):
-            try:
-                if isinstance(channel, ChannelScorer):
-                    action(channel, column)
-            except InputError as error:
-                channels[column] = error
-
-    for piece in file.pieces():
-        each(lambda channel, column: channel.push(piece[:, column]))  # noqa: B023
-    each(lambda channel, _: channel.finish())
-    return channels
-
-
-def _filled(
-    row: ScoreRow, channel: ChannelScorer | InputError, metric: Metric, gate: bool
-) -> ScoreRow:
-    if isinstance(channel, InputError):
-        return replace(row, reason=str(channel))
-    row = replace(row, speech_share=channel.speech_share)
-    try:
-        result = channel.score(metric, gate)
-    except InputError as error:
-        return replace(row, reason=str(error))
-    return replace(row, score=result.score, rate_hz=result.rate_hz)
 
 
 def in_parallel(

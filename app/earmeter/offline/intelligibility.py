@@ -1,29 +1,160 @@
 """The intelligibility of a whole binaural recording."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from earmeter.audio import Inspection, as_columns, checked_rate
-from earmeter.engine.channel import Channel
-from earmeter.engine.rig import LEAST_SPEECH_S
+from earmeter.engine.analysers.intelligibility import blind_rows
+from earmeter.engine.model_files import estimator_weights
+from earmeter.engine.preset_files import PresetName
+from earmeter.engine.rig import LEAST_SPEECH_S, load_rig
 from earmeter.errors import InputError
-from earmeter_dsp.binaural.better_ear import Intelligibility, estimate, hop_rows
-from earmeter_dsp.core import hops
+from earmeter_dsp.binaural.band_snr import speech_hops
+from earmeter_dsp.binaural.evidence import Evidence, Source, from_blind, from_stems, stem_rows
+from earmeter_dsp.binaural.intelligibility import Intelligibility, Judge, mean_of
+from earmeter_dsp.binaural.listener import Scale
+from earmeter_dsp.binaural.mapping import Model
+from earmeter_dsp.core import Floats, hops
+from earmeter_dsp.estimator.blind import VoiceFinder
+from earmeter_dsp.estimator.formulas import FULL_WINDOW
+from earmeter_dsp.resample import resampled
+from earmeter_dsp.spectra import HOP, RATE_HZ, ShortTimeSpectra, Spectra
+
+_LEAST_STEM_MS, _LEAST_MS = 256, round(1000 * LEAST_SPEECH_S)
+_PIECE = 64 * HOP
+_MOST_OFFSET = 10 * RATE_HZ  # between the start of a reference and that of the recording
 
 
-def intelligibility(audio: ArrayLike, sample_rate: int) -> Intelligibility:
-    """Estimate the share of keywords understood from audio of shape (samples, 2), left ear first."""
-    samples, rate = as_columns(audio), checked_rate(sample_rate)
-    if samples.shape[1] != 2:
-        raise InputError(f"the audio has shape {samples.shape}, but two ears need (samples, 2)")
-    inspection = Inspection(rate)
-    for ear in samples.T:
-        inspection.push(ear)
-    inspection.require_length(round(2000 * LEAST_SPEECH_S))
-    inspection.require_sound()
-    left, right = (Channel(rate).push(np.ascontiguousarray(ear)) for ear in samples.T)
-    rows = hop_rows(np.stack((left.power, right.power)), np.stack((left.floor, right.floor)))
-    rows = rows[left.speech | right.speech]
-    if len(rows) < hops(LEAST_SPEECH_S):
-        raise InputError("no audible speech")
-    return estimate(rows)
+def intelligibility(
+    audio: ArrayLike | None,
+    sample_rate: int,
+    speech: ArrayLike | None = None,
+    noise: ArrayLike | None = None,
+    reference: ArrayLike | None = None,
+    *,
+    model: PresetName | Model = "listener",
+    scale: Scale = "sentences",
+    talker_deg: float = 0.0,
+) -> Intelligibility:
+    """Estimate the share of speech that a listener with these two ears would understand.
+
+    `audio` has shape (samples, 2), left ear first. Band SNRs come from the stems `speech` and
+    `noise` if given (with `audio`, one is enough), else from a clean one-channel `reference` of
+    the talker, else blind. Where talkers compete, the blind estimate is of the one at `talker_deg`.
+    A long recording is scored in windows of about 4 s of speech, and gets their mean.
+
+    >>> noise = np.random.default_rng(0).standard_normal((32000, 2))
+    >>> intelligibility(noise, 16000).reason
+    'no audible speech'
+    """
+    rate = checked_rate(sample_rate)
+    rig = load_rig("binaural", model=model, scale=scale, talker_deg=talker_deg)
+    judge = Judge(rig.model, rig.scale)
+    source: Source
+    if speech is not None or noise is not None:
+        if reference is not None:
+            raise InputError("give the speech and noise stems or a reference, not both")
+        rows = stem_rows_of(*checked_stems(audio, speech, noise, rate))
+        source, windows = "stems", stem_windows(rows, judge.needs_critical_bands, "stems")
+    elif reference is not None:
+        ears, talker = _checked(audio, rate, "audio", 2), _checked(reference, rate, "reference", 1)
+        rows = stem_rows_of(*_separated(talker[0], ears))
+        source, windows = "reference", stem_windows(rows, judge.needs_critical_bands, "reference")
+    else:
+        source, windows = "blind", _blind_windows(_checked(audio, rate, "audio", 2), talker_deg)
+    return mean_of([judge(window) for window in windows] or [judge.nothing(source)])
+
+
+def _checked(
+    audio: ArrayLike | None, rate: int, name: str, channels: int, stem: bool = False
+) -> Floats:
+    """At 16 kHz, shape (channels, samples). A stem may be silent, or a single short word."""
+    try:
+        samples = as_columns(audio)  # type: ignore[arg-type]
+        if samples.shape[1] != channels:
+            need = "two ears, (samples, 2)" if channels == 2 else "one channel"
+            raise InputError(f"the audio has shape {samples.shape}, but must be {need}")
+        rows = np.ascontiguousarray(samples.T)
+        inspections = [Inspection(rate) for _ in rows]
+        for inspection, row in zip(inspections, rows, strict=True):
+            inspection.push(row)
+            inspection.require_length(_LEAST_STEM_MS if stem else _LEAST_MS)
+        if not stem and all(inspection.silent for inspection in inspections):
+            inspections[0].require_sound()
+    except InputError as error:
+        raise InputError(str(error).replace("the audio", f"the {name}")) from None
+    return resampled(rows, rate, RATE_HZ)
+
+
+def checked_stems(
+    audio: ArrayLike | None, speech: ArrayLike | None, noise: ArrayLike | None, rate: int
+) -> tuple[Floats, Floats]:
+    """Speech and noise at 16 kHz, each (2, samples), from any two of the three."""
+    given = {"speech": speech, "noise": noise, "audio": audio}
+    names = [name for name, value in given.items() if value is not None][:2]
+    if len(names) < 2:
+        raise InputError(f"the {names[0]} stem needs the other stem, or the mixture")
+    first, second = (_checked(given[name], rate, name, 2, stem=True) for name in names)
+    if first.shape != second.shape:
+        raise InputError(
+            f"the {names[0]} lasts {first.shape[1] / RATE_HZ:g} s and the {names[1]} "
+            f"{second.shape[1] / RATE_HZ:g} s, but they must be as long as each other"
+        )
+    if names[1] == "noise":
+        return first, second
+    return (first, second - first) if names[0] == "speech" else (second - first, first)
+
+
+def _spectra_in_pieces(channels: Floats) -> Iterator[list[Spectra]]:
+    stages = [ShortTimeSpectra() for _ in channels]
+    for start in range(0, channels.shape[1] - HOP + 1, _PIECE):
+        yield [
+            stage.push(row[start : start + _PIECE])
+            for stage, row in zip(stages, channels, strict=True)
+        ]
+
+
+def stem_rows_of(speech: Floats, noise: Floats) -> Floats:
+    """The rows of the hops that hold speech."""
+    pieces = zip(_spectra_in_pieces(speech), _spectra_in_pieces(noise), strict=True)
+    rows = np.concatenate([stem_rows(*piece) for piece in pieces])
+    return rows[speech_hops(rows[:, 0])]
+
+
+def _windows(rows: Floats) -> list[Floats]:
+    return np.array_split(rows, max(1, round(len(rows) / FULL_WINDOW))) if len(rows) else []
+
+
+def stem_windows(rows: Floats, critical: bool, source: Source) -> list[Evidence]:
+    return [from_stems(window, critical, source) for window in _windows(rows)]
+
+
+def _blind_windows(ears: Floats, talker_deg: float) -> list[Evidence]:
+    weights, pair = estimator_weights(), blind_rows(talker_deg)
+    left, right = VoiceFinder(weights), VoiceFinder(weights)
+    parts = [pair.push(left.push(a), right.push(b)) for a, b in _spectra_in_pieces(ears)]
+    rows, heard = (np.concatenate(field) for field in zip(*parts, strict=True))
+    # Stray hops of a long noise must not add up to a talker, so speech has to come in runs.
+    span = min(FULL_WINDOW, heard.size)
+    enough = np.convolve(heard, np.ones(span), "valid") >= min(hops(LEAST_SPEECH_S), span // 3)
+    kept = rows[heard & (np.convolve(enough, np.ones(span)) > 0)]
+    return [from_blind(weights, window) for window in _windows(kept)]
+
+
+def _separated(talker: Floats, ears: Floats) -> tuple[Floats, Floats]:
+    from earmeter_dsp.binaural import reference as paths  # brings in SciPy, which is slow
+
+    size, start = ears.shape[1], 6 * _MOST_OFFSET
+    offset = paths.find_delay(
+        talker[:start], ears[:, :start], min(_MOST_OFFSET, max(size, talker.size))
+    )
+    aligned = paths.segment(talker, -offset, size - offset)
+    speech = np.empty_like(ears)
+    edges = np.linspace(0, size, -(-size // paths.CONTEXT) + 1).astype(int).tolist()
+    for first, last in pairwise(edges):
+        path = paths.fit_path(aligned[first:last], ears[:, first:last])
+        speech[:, first:last] = path.speech(talker, first - offset, last - offset)
+    return speech, ears - speech

@@ -84,7 +84,7 @@ class ChannelScorer:
         if isinstance(self._stages, Channel):
             analysis = self._stages.push(samples)
             frames = analysis.frames
-            self._speech += analysis.speech.tolist()
+            self._speech += analysis.voice.speech.tolist()
         else:
             frames = self._stages.modulation(samples)
         for bank, new in frames.items():

@@ -11,6 +11,7 @@ import json
 import os
 import queue
 import struct
+import subprocess
 import sys
 import threading
 import time
@@ -46,6 +47,30 @@ def _answer(out: BinaryIO, **message: object) -> None:
     out.flush()
 
 
+def _server_source() -> dict[str, int]:
+    """The true format of the PulseAudio or PipeWire source that this process records, if any."""
+
+    def listed(what: str) -> Any:
+        command = ["pactl", "--format=json", "list", what]
+        return json.loads(
+            subprocess.run(command, capture_output=True, timeout=3, check=True).stdout
+        )
+
+    with suppress(OSError, ValueError, LookupError, subprocess.SubprocessError):
+        owners = {
+            s["properties"].get("application.process.id"): s for s in listed("source-outputs")
+        }
+        sources = {source["index"]: source for source in listed("sources")}
+        _, channels, rate = sources[owners[str(os.getpid())]["source"]][
+            "sample_specification"
+        ].split()
+        return {
+            "channels": int(channels.removesuffix("ch")),
+            "sample_rate": int(rate.removesuffix("Hz")),
+        }
+    return {}
+
+
 def _capture(sounddevice: Any, out: BinaryIO, wanted: dict[str, Any]) -> None:
     packets: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
@@ -70,6 +95,8 @@ def _capture(sounddevice: Any, out: BinaryIO, wanted: dict[str, Any]) -> None:
         stream.start()
     except sounddevice.PortAudioError as error:
         return _answer(out, error=str(error.args[0]))
+    if wanted["probe"]:
+        return _answer(out, **_server_source())
     _answer(out)
     while True:
         out.write(packets.get())
@@ -77,7 +104,7 @@ def _capture(sounddevice: Any, out: BinaryIO, wanted: dict[str, Any]) -> None:
 
 
 def _end_with_parent() -> None:
-    sys.stdin.buffer.raw.read(1)  # type: ignore[attr-defined]
+    os.read(0, 1)
     os._exit(0)
 
 

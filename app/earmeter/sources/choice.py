@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from earmeter.engine.block import Source
-from earmeter.engine.rig import Rig
+from earmeter.engine.rig import Rig, load_rig
 from earmeter.sources.demo import DemoSource
 from earmeter.sources.device import DeviceSource
 from earmeter.sources.devices import find_device, list_devices
@@ -18,6 +18,18 @@ class Choice:
     name: str
     sample_rate: int | None = None
     """For a device, in place of its own."""
+
+    @property
+    def title(self) -> str:
+        return {"demo": f"Demo: {self.name}", "file": Path(self.name).name}.get(
+            self.kind, self.name
+        )
+
+    def usual_preset(self) -> str:
+        """The rig to start from when the user has named none."""
+        if self.kind == "demo":
+            return self.name
+        return "single" if self.open(load_rig("headset")).channels == 1 else "headset"
 
     def open(self, rig: Rig) -> Source:
         """Find the source. Nothing is captured until its blocks are asked for."""

@@ -1,10 +1,11 @@
 """The speech, noise and head that ship with earmeter."""
 
+from collections.abc import Callable
+
 import numpy as np
 import soundfile
 
 from earmeter.engine.preset_files import SHIPPED
-from earmeter_dsp.binaural.head import Head
 from earmeter_dsp.core import Floats
 from earmeter_dsp.filters import SPEECH_SPECTRUM, shaped_noise
 from earmeter_dsp.spectra import RATE_HZ
@@ -35,10 +36,20 @@ def speech_shaped_noise(seed: int = 0) -> Floats:
 
 def machine_noise(seed: int = 0) -> Floats:
     """Broad workshop noise of unit power."""
-    return shaped_noise((30, 100, 500, 2000, 8000), (-6, 0, -3, -10, -20), RATE_HZ, _NOISE_SAMPLES, seed)
+    return shaped_noise(
+        (30, 100, 500, 2000, 8000), (-6, 0, -3, -10, -20), RATE_HZ, _NOISE_SAMPLES, seed
+    )
 
 
-def kemar() -> Head:
-    """MIT's KEMAR, measured by Bill Gardner and Keith Martin in 1994."""
-    with np.load(_FOLDER / "kemar.npz") as stored:
-        return Head(stored["azimuths_deg"], stored["responses"])
+def babble(seed: int = 0) -> Floats:
+    """Eight overlapping runs of the demo voices, of unit power."""
+    speech, random = talk(*VOICES), np.random.default_rng(seed)
+    sound = np.sum([np.roll(speech, random.integers(speech.size)) for _ in range(8)], axis=0)
+    return np.asarray(sound / sound.std())
+
+
+NOISES: dict[str, Callable[[], Floats]] = {
+    "speech-shaped": speech_shaped_noise,
+    "machine": machine_noise,
+    "babble": babble,
+}

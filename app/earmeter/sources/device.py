@@ -3,11 +3,12 @@
 import queue
 import threading
 from collections.abc import Generator
+from contextlib import suppress
 from dataclasses import asdict
 
 import numpy as np
 
-from earmeter.audio import checked_rate
+from earmeter.audio import MOST_CHANNELS, checked_rate
 from earmeter.engine.block import Block
 from earmeter.errors import InputError
 from earmeter.sources.capture_process import CaptureProcess
@@ -16,7 +17,7 @@ from earmeter.sources.devices import Device
 
 _POLL_S = 0.1
 _STALL_S = 3.0
-_SERVER_CHANNELS = 32  # what a sound server offers whatever it has
+_SERVER_CHANNELS = 32  # what a sound server offers whatever it has; it then has to be asked
 
 
 class DeviceSource:
@@ -27,14 +28,21 @@ class DeviceSource:
     def __init__(self, device: Device, channels: int, sample_rate: int | None = None) -> None:
         self._device = device
         self.name = device.label
-        self.sample_rate = checked_rate(sample_rate or device.sample_rate)
-        # Asked for fewer channels than it has, a driver may mix them: so open all, or whole pairs.
-        unknown = device.channels >= _SERVER_CHANNELS
-        self.channels = min(channels + channels % 2, device.channels) if unknown else device.channels
+        # Asked for fewer channels than it has, a driver may mix them, so all are opened.
+        own = {"channels": device.channels, "sample_rate": device.sample_rate}
+        if device.host_api == "ALSA" and device.channels >= _SERVER_CHANNELS:
+            own["channels"] = min(channels + channels % 2, device.channels)
+            with (
+                suppress(InputError),
+                CaptureProcess(asdict(device) | own | {"probe": True}) as process,
+            ):
+                own |= process.answer()
+        self.channels = min(own["channels"], device.channels, MOST_CHANNELS)
+        self.sample_rate = checked_rate(own["sample_rate"] if sample_rate is None else sample_rate)
 
     def blocks(self, stopped: threading.Event) -> Generator[Block, None, None]:
-        request = asdict(self._device) | {"channels": self.channels, "sample_rate": self.sample_rate}
-        with CaptureProcess(request) as process:
+        wanted = {"channels": self.channels, "sample_rate": self.sample_rate, "probe": False}
+        with CaptureProcess(asdict(self._device) | wanted) as process:
             try:
                 process.answer(stopped)
             except InputError as error:

@@ -6,16 +6,19 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import soundfile
 
 from earmeter.audio import MOST_CHANNELS, checked_rate
 from earmeter.engine.block import Block
 from earmeter.errors import InputError
 from earmeter_dsp.core import Floats
+from earmeter_dsp.resample import resampled
 
-SUFFIXES = frozenset(
-    ".wav .wave .bwf .rf64 .w64 .flac .aif .aiff .aifc .caf .au .ogg .oga .opus .mp3".split()
-)
+SUFFIXES = frozenset((
+    ".wav", ".wave", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".caf", ".au",
+    ".ogg", ".oga", ".opus", ".mp3",
+))  # fmt: skip
 # Listed from a folder too, so that they get a row that says why they have no score.
 _UNDECODABLE_SUFFIXES = frozenset((".m4a", ".aac", ".wma", ".amr", ".webm"))
 
@@ -50,6 +53,11 @@ class AudioFile:
         with self._opened() as sound:
             while len(piece := sound.read(size, "float32", always_2d=True)):
                 yield piece
+
+    def whole(self, sample_rate: int | None = None) -> Floats:
+        """All the samples, shape (samples, channels), at the file's own rate or another."""
+        samples = np.concatenate([np.empty((0, self.channels), np.float32), *self.pieces()])
+        return resampled(samples.T, self.sample_rate, sample_rate or self.sample_rate).T
 
     def blocks(self, stopped: threading.Event) -> Generator[Block, None, None]:
         size, empty = self.sample_rate // 50, True

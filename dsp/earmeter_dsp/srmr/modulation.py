@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -153,5 +154,5 @@ class ModulationEnergy:
 
 
 def holds_speech(speech: Sequence[bool]) -> list[bool]:
-    """For each complete frame, whether either hop in its middle, where its weight lies, is speech."""
-    return [a or b for a, b in zip(speech[1:-2], speech[2:-1], strict=True)]
+    """For each complete frame, whether either of its two heavily weighted hops is speech."""
+    return [a or b for a, b in pairwise(speech[1:-1])]

@@ -5,53 +5,110 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from earmeter.engine.channel import Analysis
+from earmeter.engine.model_files import estimator_weights, kemar
 from earmeter.engine.reading import Reason, Score
 from earmeter.engine.rig import Rig
 from earmeter.engine.rolling import Rolling
 from earmeter_dsp.activity import Activity, ActivityTracker
-from earmeter_dsp.binaural.better_ear import estimate, hop_rows
-from earmeter_dsp.core import hops
+from earmeter_dsp.binaural import evidence
+from earmeter_dsp.binaural.intelligibility import Intelligibility, Judge
+from earmeter_dsp.core import Floats, hops
+from earmeter_dsp.estimator.blind import ROW
 from earmeter_dsp.headset.own_voice import wearer_speaks
+from earmeter_dsp.spectra import HOP, spectra_of
 
 _OWN_VOICE_HOLD = hops(0.4)  # across the wearer's consonants, which the ear canal does not boost
+
+
+def blind_rows(talker_deg: float) -> evidence.BlindRows:
+    return evidence.BlindRows(
+        estimator_weights(), kemar().steering(talker_deg) if talker_deg else None
+    )
+
+
+class _Blind:
+    row_shape: tuple[int, ...] = ROW
+
+    def __init__(self, rig: Rig) -> None:
+        self._rows, self._judge = blind_rows(rig.talker_deg), Judge(rig.model, rig.scale)
+
+    def row(self, hop: Mapping[str, Analysis], ears: tuple[str, str]) -> Floats | None:
+        rows, heard = self._rows.push(hop[ears[0]].voice, hop[ears[1]].voice)
+        return rows[0] if heard[0] else None
+
+    def estimate(self, rows: Floats) -> Intelligibility:
+        return self._judge(evidence.from_blind(estimator_weights(), rows))
+
+
+class _Referenced:
+    row_shape: tuple[int, ...] = evidence.STEM_ROW
+
+    def __init__(self, rig: Rig) -> None:
+        from earmeter_dsp.binaural.reference import PathTracker  # brings in SciPy, which is slow
+
+        self._tracker, self._judge = PathTracker(), Judge(rig.model, rig.scale)
+        self._waiting = np.zeros((3, 0), np.float32)
+
+    def row(self, hop: Mapping[str, Analysis], ears: tuple[str, str]) -> Floats | None:
+        audio = np.hstack((self._waiting, [hop[role].audio for role in ("reference", *ears)]))
+        self._waiting = audio[:, HOP:]
+        talking = bool(hop["reference"].voice.speech[0])
+        stems = self._tracker.push(audio[0, :HOP], audio[1:, :HOP], talking)
+        if stems is None or not talking:
+            return None
+        speech, noise = ([spectra_of(ear) for ear in stem] for stem in stems)
+        return np.asarray(evidence.stem_rows(speech, noise)[0])
+
+    def estimate(self, rows: Floats) -> Intelligibility:
+        if not rows[:, 0].any():
+            return self._judge.nothing("reference")
+        return self._judge(evidence.from_stems(rows, self._judge.needs_critical_bands, "reference"))
 
 
 class RollingIntelligibility:
     def __init__(self, rig: Rig, ears: tuple[str, str]) -> None:
         self._ears = ears
         self._earpieces = rig.earpieces if ears != ("left", "right") else []
+        self._source = _Referenced(rig) if "reference" in rig.channels else _Blind(rig)
         self._tracker = ActivityTracker()
-        self._rolling = Rolling(rig, (2, 2, 16), estimate)
+        self._rolling = Rolling(rig, self._source.row_shape, self._source.estimate)
         self._suspended_hops = 0
         self.titles = {
-            "intelligibility": "Intelligibility",
+            "intelligibility": "Both ears",
             "intelligibility.left": "Left ear",
             "intelligibility.right": "Right ear",
             "intelligibility.better-ear": "Better ear",
         }
 
     def step(self, hop: Mapping[str, Analysis]) -> list[Score]:
+        row = self._source.row(hop, self._ears)
         if self._wearer_speaks(hop):
             self._rolling.step(Activity.PAUSE, None)
-            return [Score(k, None, Reason.WEARER_SPEAKING, self._rolling.fill) for k in self.titles]
-        ears = [hop[role] for role in self._ears]
-        power, floor = np.stack([ear.power for ear in ears]), np.stack([ear.floor for ear in ears])
-        speech = any(ear.speech[0] for ear in ears)
-        activity = self._tracker.push(speech, float(power.sum()), float(floor.sum()))
-        result, reason = self._rolling.step(activity, hop_rows(power, floor)[0] if speech else None)
+            return self._absent(Reason.WEARER_SPEAKING)
+        left, right = (hop[role].voice for role in self._ears)
+        power, floor = (left.power + right.power).sum(), (left.floor + right.floor).sum()
+        activity = self._tracker.push(row is not None, float(power), float(floor))
+        result, reason = self._rolling.step(activity, row)
+        if reason is Reason.NO_SPEECH or (result and result.score is None):
+            return self._absent(Reason.NO_AUDIBLE_SPEECH)
         if result is None:
-            reason = Reason.NO_AUDIBLE_SPEECH if reason is Reason.NO_SPEECH else reason
-            return [Score(key, None, reason, self._rolling.fill) for key in self.titles]
+            return self._absent(reason)
         values = (result.score, result.left, result.right, result.better_ear)
         return [
-            Score(key, value, reason, self._rolling.fill, result)
+            Score(
+                key, value, Reason.SILENT if value is None else reason, self._rolling.fill, result
+            )
             for key, value in zip(self.titles, values, strict=True)
         ]
+
+    def _absent(self, reason: Reason | None) -> list[Score]:
+        return [Score(key, None, reason, self._rolling.fill) for key in self.titles]
 
     def _wearer_speaks(self, hop: Mapping[str, Analysis]) -> bool:
         self._suspended_hops -= 1
         for inner, outer in self._earpieces:
-            if hop[inner].speech[0] and wearer_speaks(hop[inner].power, hop[outer].power):
+            voice = hop[inner].voice
+            if voice.speech[0] and wearer_speaks(voice.power, hop[outer].voice.power):
                 self._suspended_hops = _OWN_VOICE_HOLD
         return self._suspended_hops > 0
 

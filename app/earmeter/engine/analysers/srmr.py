@@ -42,9 +42,10 @@ class RollingSrmr:
         return scores
 
     def _activity(self, analysis: Analysis) -> Activity:
-        power = float(analysis.power.sum())
+        voice = analysis.voice
+        power = float(voice.power.sum())
         if self._gate:
-            return self._tracker.push(bool(analysis.speech[0]), power, float(analysis.floor.sum()))
+            return self._tracker.push(bool(voice.speech[0]), power, float(voice.floor.sum()))
         # Without the gate everything counts, until the window holds nothing but silence.
         self._silent_hops = self._silent_hops + 1 if power < SILENT_POWER else 0
         return Activity.SILENT if self._silent_hops >= self._window_hops else Activity.SPEECH

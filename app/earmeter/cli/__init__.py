@@ -1,0 +1,48 @@
+"""The command line. Each command imports what it needs when it runs, so that help is quick."""
+
+import os
+import signal
+import sys
+from io import TextIOWrapper
+
+import typer
+
+from earmeter.cli import demo, devices, intelligibility, monitor, score, simulate, train
+from earmeter.cli.common import say
+from earmeter.errors import InputError
+
+app = typer.Typer(
+    help="A real-time speech monitor for headsets and binaural microphones.\n\n"
+    "With no command, the window opens as it was left.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.callback(invoke_without_command=True)(monitor.resume)
+for command in (
+    demo.demo,
+    devices.devices,
+    monitor.monitor,
+    score.score,
+    intelligibility.intelligibility,
+    simulate.simulate,
+    train.train,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    # Our matrices are tiny: a pool of BLAS threads would only spin beside the audio.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="earmeter")
+    except InputError as error:
+        say(str(error))
+        sys.exit(2)
+    except OSError as error:
+        say(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        sys.exit(2)

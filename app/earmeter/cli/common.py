@@ -1,0 +1,89 @@
+"""Options and habits that several commands share."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+
+import typer
+from typer import Argument, Option
+
+from earmeter.text import printable
+
+_Item = TypeVar("_Item")
+
+Paths = Annotated[list[Path], Argument(help="Audio files, and folders to search.", readable=False)]
+TableFormat = Annotated[Literal["table", "json", "csv"], Option("--format", case_sensitive=False)]
+LogFormat = Annotated[
+    Literal["json", "csv"] | None,
+    Option("--format", case_sensitive=False, help="Log every reading, with no window."),
+]
+Headless = Annotated[bool, Option("--headless", help="Use the terminal instead of the window.")]
+Duration = Annotated[float | None, Option(metavar="S", help="Stop after this much audio.")]
+Screenshot = Annotated[
+    Path | None, Option(metavar="PNG", help="Save a picture of the window at the end, and quit.")
+]
+Force = Annotated[bool, Option("--force", help="Overwrite existing files.")]
+Jobs = Annotated[int | None, Option(min=1, max=256, help="Files at a time.  [default: one a core]")]
+Channels = Annotated[str | None, Option(metavar="ROLE=N,...", help="For example iem=1,oem=2.")]
+ModelName = Annotated[
+    str | None,
+    Option("--model", metavar="NAME", help="listener (the default), dnn, rf or a trained file."),
+]
+ScaleName = Annotated[
+    Literal["sentences", "words"] | None,
+    Option("--scale", case_sensitive=False, help="Keywords in sentences (the default) or words."),
+]
+Talker = Annotated[
+    float | None,
+    Option("--talker", metavar="DEG", help="Whom to follow among talkers; positive is right."),
+]
+
+
+def say(message: str) -> None:
+    """Messages go to standard error, which leaves standard output to results."""
+    print(f"earmeter: {printable(message)}", file=sys.stderr, flush=True)
+
+
+def run_batch(
+    work: Callable[[Path], Sequence[dict[str, object]]],
+    paths: list[Path],
+    style: str,
+    jobs: int | None,
+) -> None:
+    """Print the rows of every file in order, and end with status 1 if any has no score."""
+    from earmeter.engine.compiling import compilation_note
+    from earmeter.offline.batch import in_parallel
+    from earmeter.sinks.rows import print_rows
+    from earmeter.sources.file import audio_files
+
+    files = list(audio_files(paths))
+    failed: set[object] = set()
+
+    def rows() -> Iterator[dict[str, object]]:
+        results = in_parallel(work, files, jobs)
+        # Rows that stream to the terminal are their own progress, and a bar would garble them.
+        if sys.stderr.isatty() and (style == "table" or not sys.stdout.isatty()):
+            results = progress(results, len(files), "Scoring")
+        for result in results:
+            failed.update(row["file"] for row in result if row["score"] is None)
+            yield from result
+
+    with compilation_note(say):
+        print_rows(rows(), style)
+    if failed:
+        sys.stdout.flush()
+        say(f"{len(failed)} of {len(files)} inputs lack a score; each row gives its reason")
+        raise typer.Exit(1)
+
+
+def progress(items: Iterable[_Item], total: int, doing: str) -> Iterator[_Item]:
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns, console = (*Progress.get_default_columns(), MofNCompleteColumn()), Console(stderr=True)
+    hidden = not console.is_terminal
+    with Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, disable=hidden
+    ) as bar:
+        yield from bar.track(items, total, description=doing)

@@ -1,0 +1,41 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from earmeter.cli.common import (
+    Channels,
+    Jobs,
+    ModelName,
+    Paths,
+    ScaleName,
+    TableFormat,
+    Talker,
+    run_batch,
+)
+
+_Companion = Path | None
+
+
+def intelligibility(
+    paths: Paths,
+    speech: Annotated[_Companion, Option(help="The speech stem, or a folder of namesakes.")] = None,
+    noise: Annotated[_Companion, Option(help="The noise stem, likewise.")] = None,
+    reference: Annotated[
+        _Companion, Option(help="A clean recording of the talker, likewise.")
+    ] = None,
+    channels: Channels = None,
+    model: ModelName = None,
+    scale: ScaleName = None,
+    talker: Talker = None,
+    style: TableFormat = "table",
+    jobs: Jobs = None,
+) -> None:
+    """Estimate the intelligibility of binaural recordings: blind, from stems or by a reference."""
+    from earmeter.engine.rig import load_rig, parse_channels
+    from earmeter.offline.intelligibility_rows import IntelligibilityRows
+
+    roles = None if channels is None else parse_channels(channels)
+    rig = load_rig("binaural", roles, model=model, scale=scale, talker_deg=talker)
+    rows = IntelligibilityRows(rig, paths, speech, noise, reference, with_bands=style == "json")
+    run_batch(rows, paths, style, jobs)

@@ -1,0 +1,87 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from earmeter.cli.common import Force, progress, say
+from earmeter.errors import InputError
+
+_Numbers = list[float] | None
+
+
+def simulate(
+    out: Annotated[Path, Argument(help="A new folder.")],
+    speech: Annotated[
+        list[Path] | None, Option(help="A file or folder.  [default: a demo sentence]")
+    ] = None,
+    noise: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="A file, or speech-shaped, machine or babble.  [default: those three]",
+        ),
+    ] = None,
+    speech_azimuth: Annotated[
+        _Numbers, Option(metavar="DEG", help="[default: 0, ±45, ±90]")
+    ] = None,
+    noise_azimuth: Annotated[_Numbers, Option(metavar="DEG", help="[default: 0, ±45, ±90]")] = None,
+    snr: Annotated[
+        _Numbers, Option(metavar="DB", help="At the sources.  [default: -6, -12, -18]")
+    ] = None,
+    add_noise: Annotated[
+        list[str] | None, Option(metavar="NAME@DEG@DB", help="A further noise in every mixture.")
+    ] = None,
+    sofa: Annotated[Path | None, Option(help="A head in place of KEMAR.")] = None,
+    rt60: Annotated[float, Option(metavar="S", help="The room's reverberation time.")] = 0,
+    seed: Annotated[int, Option(min=0)] = 0,
+    force: Force = False,
+) -> None:
+    """Write binaural mixtures, stems and a manifest, for every combination of the options.
+
+    Repeat an option for more values. The defaults are the paper's grid. Azimuth is positive to the
+    right.
+    """
+    from earmeter.engine.model_files import kemar
+    from earmeter.lab.simulate import PAPER_AZIMUTHS_DEG, PAPER_SNRS_DB, Simulation
+    from earmeter.sources import demo_sounds
+    from earmeter.sources.file import audio_files
+    from earmeter.sources.sounds import read_noise, read_sofa, read_sound
+    from earmeter_dsp.binaural.scene import Placement
+
+    if out.exists() and any(out.iterdir()) and not force:
+        raise InputError(f"{out} is not empty; add --force to overwrite what it holds")
+    background = []
+    for text in add_noise or ():
+        try:
+            name, azimuth_deg, snr_db = text.rsplit("@", 2)
+            placement = Placement(float(azimuth_deg), float(snr_db))
+        except ValueError as error:
+            raise InputError(
+                f"cannot read '{text}' as NAME@DEG@DB, as in babble@90@5: {error}"
+            ) from None
+        background.append((read_noise(name), placement))
+    speeches = {
+        name: read_sound(Path(path))
+        for name, path in _named(list(map(str, audio_files(speech or ()))))
+    }
+    simulation = Simulation(
+        speeches or {"demo": demo_sounds.sentences("cori")[0]},
+        {name: read_noise(path) for name, path in _named(noise or list(demo_sounds.NOISES))},
+        read_sofa(sofa) if sofa else kemar(),
+        background,
+        rt60,
+        seed,
+    )
+    conditions = simulation.grid(
+        speech_azimuth or PAPER_AZIMUTHS_DEG,
+        noise_azimuth or PAPER_AZIMUTHS_DEG,
+        snr or PAPER_SNRS_DB,
+    )
+    count = sum(1 for _ in progress(simulation.write(out, conditions), len(conditions), "Mixing"))
+    say(f"wrote {count} mixtures, listed in {out / 'manifest.csv'}")
+
+
+def _named(paths: list[str]) -> list[tuple[str, str]]:
+    """Files go by their stems, unless two share one."""
+    stems = [Path(path).stem for path in paths]
+    return list(zip(stems if len(set(stems)) == len(stems) else paths, paths, strict=True))

@@ -1,0 +1,92 @@
+from pathlib import Path
+from typing import Annotated, TypeVar, get_args
+
+from typer import Argument, Option
+
+from earmeter import extras
+from earmeter.cli.common import Force, progress, say
+from earmeter.errors import InputError
+from earmeter.outputs import require_new
+
+_Names = list[str] | None
+_Name = TypeVar("_Name", bound=str)
+
+
+def train(
+    manifest: Annotated[Path, Argument(help="A CSV table: speech, noise, noise_name and score.")],
+    hold_out: Annotated[
+        _Names, Option(metavar="NOISE", help="Test on this noise, and train on the rest.")
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="NPZ", help="Save the model, for --model.")] = None,
+    plot: Annotated[Path | None, Option(metavar="PNG", help="Draw the scatter plots.")] = None,
+    label: Annotated[str, Option(metavar="COLUMN", help="The scores to fit.")] = "score",
+    mapping: Annotated[_Names, Option(metavar="NAME", help="lr, svr, rf, dnn or all.")] = None,
+    bands: Annotated[_Names, Option(metavar="NAME", help="mel16, critical or all.")] = None,
+    front_end: Annotated[
+        _Names, Option(metavar="NAME", help="be, bbe, pooled, mono or all.")
+    ] = None,
+    seed: Annotated[int, Option(min=0, max=2**31)] = 0,
+    force: Force = False,
+) -> None:
+    """Fit mappings from band SNRs to listening scores, and print the paper's two tables.
+
+    With no --mapping, --bands or --front-end it fits the paper's thirteen combinations. Otherwise
+    it fits every combination of those given, with dnn, mel16 and bbe for the rest. It saves that
+    combination if it was fitted, and otherwise the first.
+    """
+    extras.require("train", "sklearn", "jax", "optax", "matplotlib")
+    from earmeter.engine.model_files import save_model
+    from earmeter.lab import train as study
+    from earmeter.sinks.rows import print_table
+    from earmeter_dsp.binaural.mapping import BAND_SETS, Kind
+
+    if not hold_out and (plot or not out):
+        raise InputError("name a noise to test on with --hold-out, or give --out alone")
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"{plot}: a plot must end in .png, .svg or .pdf")
+    for path in filter(None, (out, plot)):
+        require_new(path, force)
+    designs = study.designs(
+        _chosen("mapping", mapping, get_args(Kind)),
+        _chosen("bands", bands, tuple(BAND_SETS)),
+        _chosen("front-end", front_end, study.FRONT_ENDS),
+    )
+    saved = study.PAPER_BEST if study.PAPER_BEST in designs else designs[0]
+    table = study.Manifest(manifest, label, hold_out or ())
+    cases = list(progress(table.measured(), table.scores.size, "Measuring"))
+    labels = (
+        "model-labelled keywords"
+        if label.casefold() == "listener"
+        else f"{label} of {manifest.name}"
+    )
+    designs = designs if hold_out else [saved]
+    outcomes = {
+        design: study.train(design, cases, table.scores, table.held_out, labels, seed)
+        for design in progress(designs, len(designs), "Fitting")
+    }
+    if hold_out:
+        say(
+            f"trained on {sum(~table.held_out)} rows, tested on {sum(table.held_out)}; labels: {labels}"
+        )
+        for title, figure in (
+            ("Table 1: RMSE", "rmse"),
+            ("\nTable 2: Pearson's correlation", "pearson"),
+        ):
+            print(title)
+            print_table(study.paper_table(list(outcomes.values()), figure))
+    if out:
+        save_model(outcomes[saved].model, out)
+        say(f"saved {', '.join(saved)} in {out}")
+    if plot:
+        from earmeter.lab.scatter import save_scatter
+
+        save_scatter(list(outcomes.values()), plot)
+
+
+def _chosen(option: str, given: _Names, allowed: tuple[_Name, ...]) -> list[_Name]:
+    names = [name.strip().lower() for text in given or () for name in text.split(",")]
+    if wrong := [name for name in names if name not in (*allowed, "all")]:
+        raise InputError(
+            f"--{option} is '{wrong[0]}', but must be one of {', '.join(allowed)} or all"
+        )
+    return [name for name in allowed if name in names or "all" in names]

@@ -1,0 +1,1 @@
+"""Studies: simulating data sets, and training mappings on listening scores."""

@@ -1,0 +1,50 @@
+"""Rows of results as a table for people, JSON lines or CSV."""
+
+import csv
+import json
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+
+from rich.cells import cell_len
+
+from earmeter.text import csv_cell, printable
+
+Row = Mapping[str, object]
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return "-" if value is None else printable(str(value))
+
+
+def print_table(rows: Sequence[Row]) -> None:
+    """Aligned columns that are never cut short. A column with nothing in it is left out."""
+    columns = []
+    for name in rows[0] if rows else ():
+        values = [row[name] for row in rows]
+        if any(value is not None for value in values):
+            cells = [name.replace("_", " "), *map(_shown, values)]
+            width, numbers = (
+                max(map(cell_len, cells)),
+                any(isinstance(v, int | float) for v in values),
+            )
+            pads = [" " * (width - cell_len(cell)) for cell in cells]
+            columns.append([p + c if numbers else c + p for c, p in zip(cells, pads, strict=True)])
+    for line in zip(*columns, strict=True):
+        print("  ".join(line).rstrip())
+
+
+def print_rows(rows: Iterable[Row], style: str) -> None:
+    """JSON and CSV rows are written as they come."""
+    if style == "table":
+        print_table(list(rows))
+        return
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    for number, row in enumerate(rows):
+        if style == "json":
+            print(json.dumps(row))
+            continue
+        if number == 0:
+            writer.writerow(row)
+        writer.writerow(map(csv_cell, row.values()))

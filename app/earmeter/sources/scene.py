@@ -1,0 +1,52 @@
+"""The scene simulator as a live source."""
+
+import threading
+from collections.abc import Generator, Sequence
+
+from earmeter.engine.block import Block
+from earmeter.engine.model_files import kemar
+from earmeter.errors import InputError
+from earmeter_dsp.binaural.head import Head
+from earmeter_dsp.binaural.scene import Placement, Scene
+from earmeter_dsp.core import Floats
+from earmeter_dsp.spectra import RATE_HZ
+
+BLOCK = 512
+
+
+class SceneSource:
+    """A talker and noises, all at 16 kHz, around KEMAR or another head.
+
+    `steer` may be called from any thread. Noises start in front, as loud as the talker.
+    """
+
+    name = "Scene"
+    sample_rate = RATE_HZ
+    channels = 2
+    live = False
+
+    def __init__(
+        self, speech: Floats, noises: Sequence[Floats], head: Head | None = None, rt60_s: float = 0
+    ) -> None:
+        if not all(sound.ndim == 1 and sound.any() for sound in (speech, *noises)):
+            raise InputError("each sound of a scene must be one channel, and not silent")
+        self._scene = Scene(head or kemar(), speech, noises, rt60_s)
+        self._layout: tuple[float, tuple[Placement, ...]] = 0.0, (Placement(),) * len(noises)
+
+    def steer(self, talker_deg: float, noises: Sequence[tuple[float, float]]) -> None:
+        """Give the talker's azimuth, and an azimuth and an SNR in dB for each noise."""
+        if len(noises) != len(self._layout[1]):
+            raise InputError(f"the scene has {len(self._layout[1])} noises, not {len(noises)}")
+        try:
+            self._layout = Placement(talker_deg).azimuth_deg, tuple(Placement(*n) for n in noises)
+        except ValueError as error:
+            raise InputError(str(error)) from None
+
+    def stems(self, size: int = BLOCK) -> tuple[Floats, Floats]:
+        """The next speech and noise at the ears, each (size, 2)."""
+        return self._scene.render(size, *self._layout)
+
+    def blocks(self, stopped: threading.Event) -> Generator[Block, None, None]:
+        while True:
+            speech, noise = self.stems()
+            yield Block(speech + noise)

@@ -1,0 +1,38 @@
+"""One score as a big number, with how full its window is and why it may be missing."""
+
+from PySide6.QtWidgets import QProgressBar, QVBoxLayout, QWidget
+
+from earmeter.engine.reading import Score
+from earmeter.ui import theme
+
+
+class Tile(QWidget):
+    def __init__(self, title: str, colour: str, style: str = "{:.2f}", size: int = 28) -> None:
+        super().__init__()
+        self._style = style
+        self.value = theme.label("–", size=size, bold=True)
+        self.value.setStyleSheet(
+            f"QLabel {{ font-size: {size}px; font-weight: 600; color: {colour}; }}"
+            f"QLabel:disabled {{ color: {theme.MUTED}; }}"
+        )
+        self.status = theme.label(" ", theme.MUTED, 12)
+        self.fill = QProgressBar(textVisible=False, maximum=100)
+        self.fill.setFixedHeight(4)
+        self.fill.setToolTip("How much of the window holds speech")
+        self.fill.setStyleSheet(
+            f"QProgressBar::chunk {{ background: {colour}; border-radius: 2px; }}"
+        )
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 12, 0)
+        column.setSpacing(1)
+        for part in (theme.label(title, colour, 12), self.value, self.fill, self.status):
+            part.setMinimumWidth(1)  # so that changing text never moves the layout
+            column.addWidget(part)
+
+    def refresh(self, score: Score) -> None:
+        self.value.setText("–" if score.value is None else self._style.format(score.value))
+        self.value.setEnabled(score.reason is None)
+        self.status.setText(
+            score.reason or ("live" if score.fill >= 1 else f"window {score.fill:.0%} full")
+        )
+        self.fill.setValue(round(100 * score.fill))

@@ -1,0 +1,84 @@
+"""Band SNRs from speech and noise given apart, through the paper's four front ends."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from earmeter_dsp.core import Doubles, Flags, Floats
+from earmeter_dsp.spectra import FRAMES_PER_HOP, Bands, Spectra
+
+SNR_LIMIT_DB = 35.0
+
+FrontEnd = Literal["be", "bbe", "pooled", "mono"]
+
+_SPEECH_RANGE = 10 ** (-30 / 10)  # a hop holds speech when this near the loudest
+_LEAST_NOISE = 10 ** (-70 / 10)  # re the strongest speech band, so that 0 / 0 has an answer
+
+
+def moments(left: Spectra, right: Spectra, bands: Bands) -> Floats:
+    """Left power, right power, and the real and imaginary cross-spectrum in each band.
+
+    The shape is (hops, FRAMES_PER_HOP, 4, bands).
+    """
+    cross = left * right.conj()
+    parts = (
+        bands.power(left),
+        bands.power(right),
+        *(np.stack((cross.real, cross.imag)) @ bands.weights),
+    )
+    return np.stack(parts, axis=1).reshape(-1, FRAMES_PER_HOP, 4, bands.count)
+
+
+def speech_hops(speech: Floats) -> Flags:
+    """Which hops of a clean talker's moments hold speech."""
+    power = speech[:, :, :2].sum(axis=(1, 2, 3))
+    return np.asarray(power > _SPEECH_RANGE * power.max(initial=0))
+
+
+def _with_mixdown(m: Floats) -> Floats:
+    mixed = (m[..., 0, :] + m[..., 1, :]) / 4 + m[..., 2, :] / 2
+    return np.concatenate((m[..., :2, :], np.maximum(mixed, 0)[..., None, :]), axis=-2)
+
+
+def frame_snrs_db(speech: Floats, noise: Floats) -> Floats:
+    """The speech's mean level over the noise in each frame: (frames, 3, bands).
+
+    The three are the left ear, the right ear and their mixdown. Speech is averaged because its own
+    dips carry meaning; only the noise's dips help a listener.
+    """
+    level = _with_mixdown(speech.mean(axis=(0, 1)))
+    least = np.float32(_LEAST_NOISE) * level.max()
+    masker = _with_mixdown(noise.reshape(-1, *noise.shape[2:]))
+    return np.asarray(10 * (np.log10(level + least * 1e-4) - np.log10(masker + least)))
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class BandSnrs:
+    """SNRs in dB, limited in each frame and averaged in dB over the frames that hold speech."""
+
+    table_db: Doubles
+    """Shape (5, bands): the left ear, the right ear, then the be, bbe and mono front ends."""
+
+    @property
+    def ears_db(self) -> Doubles:
+        return self.table_db[:2]
+
+    def features(self, front_end: FrontEnd) -> Doubles:
+        """The input of a mapping: one value a band, or for ``pooled`` one for each ear and band."""
+        if front_end == "pooled":
+            return self.ears_db.ravel()
+        return np.asarray(self.table_db[2 + ("be", "bbe", "mono").index(front_end)])
+
+
+def band_snrs(speech: Floats, noise: Floats) -> BandSnrs:
+    """From the moments of the hops that hold speech."""
+    left, right, mono = (
+        frame_snrs_db(speech, noise).clip(-SNR_LIMIT_DB, SNR_LIMIT_DB).swapaxes(0, 1)
+    )
+    level = speech[:, :, :2].mean(axis=(0, 1), dtype=np.float64).sum(axis=1)
+    masker = noise[:, :, :2].sum(axis=3).reshape(-1, 2)
+    left_is_better = level[0] * masker[:, 1] > level[1] * masker[:, 0]
+    better_ear = np.where(left_is_better[:, None], left, right)
+    rows = (left, right, better_ear, np.maximum(left, right), mono)
+    return BandSnrs(np.mean(rows, axis=1, dtype=np.float64))

@@ -1,0 +1,147 @@
+"""From evidence to an estimate of intelligibility."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from earmeter_dsp.binaural.band_snr import SNR_LIMIT_DB
+from earmeter_dsp.binaural.evidence import Evidence, Source
+from earmeter_dsp.binaural.listener import Scale, understood
+from earmeter_dsp.binaural.mapping import Model
+from earmeter_dsp.core import Doubles
+from earmeter_dsp.spectra import MEL16
+
+Ear = Literal["left", "right"]
+
+NO_AUDIBLE_SPEECH = "no audible speech"
+AUDIBLE_DB = -12.0
+"""Under this effective SNR, at 5% of keywords, speech is not told from noise without stems."""
+
+_CLEAR_LEAD_DB = 1.0
+_WIDE_INTERVAL = 0.5
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Intelligibility:
+    """Estimates from 0 to 1, for normal hearing and speech that is loud enough to hear."""
+
+    source: Source
+    """Where the band SNRs came from."""
+    mapping: str
+    scale: str
+    """``sentences`` (their keywords), ``words``, or what a trained mapping was trained on."""
+    score: float | None = None
+    """Both ears together. None comes with a `reason`."""
+    interval: tuple[float, float] | None = None
+    """Holds the score that the stems would give, nine times in ten."""
+    left: float | None = None
+    right: float | None = None
+    better_ear: float | None = None
+    """The better ear in each frame and band, without unmasking."""
+    band_snr_db: Doubles | None = field(default=None, repr=False)
+    """Shape (2, 16): left and right ear, in the Mel bands of `band_hz`."""
+    effective_snr_db: float | None = None
+    """The SNR in steady speech-shaped noise that would be as hard."""
+    note: str | None = None
+    """Why confidence is low, or what is odd about the channels."""
+    reason: str | None = None
+
+    @property
+    def band_hz(self) -> Doubles:
+        return MEL16.centres_hz
+
+    @property
+    def winning_ears(self) -> tuple[Ear | None, ...]:
+        """The ear that leads by at least 1 dB in each band, or None where neither does."""
+        leads_db = [] if self.band_snr_db is None else self.band_snr_db[0] - self.band_snr_db[1]
+        return tuple(
+            None if abs(lead) < _CLEAR_LEAD_DB else "left" if lead > 0 else "right"
+            for lead in leads_db
+        )
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Maps evidence to scores, by the listener model or a trained one."""
+
+    model: Model | None = None
+    scale: Scale = "sentences"
+
+    @property
+    def needs_critical_bands(self) -> bool:
+        return self.model is not None and self.model.bands == "critical"
+
+    def nothing(self, source: Source) -> Intelligibility:
+        return Intelligibility(source, *self._names, reason=NO_AUDIBLE_SPEECH)
+
+    def __call__(self, evidence: Evidence) -> Intelligibility:
+        both_db = float(evidence.effective_db[3])
+        if evidence.source != "stems" and both_db < AUDIBLE_DB:
+            return self.nothing(evidence.source)
+        left, right, better, score, low, high = self._scores(evidence).tolist()
+        ears: list[float | None] = [left, right]
+        band_snr_db = evidence.snrs.ears_db.copy()
+        if evidence.dead_ear is not None:
+            ears[evidence.dead_ear], band_snr_db[evidence.dead_ear] = None, -SNR_LIMIT_DB
+        band_snr_db.flags.writeable = False
+        interval = min(low, score), max(high, score)
+        note = _note(evidence, high - low)
+        return Intelligibility(
+            evidence.source,
+            *self._names,
+            score,
+            interval,
+            ears[0],
+            ears[1],
+            better,
+            band_snr_db,
+            both_db,
+            note,
+        )
+
+    @property
+    def _names(self) -> tuple[str, str]:
+        return (self.model.name, self.model.labels) if self.model else ("listener", self.scale)
+
+    def _scores(self, evidence: Evidence) -> Doubles:
+        """Left, right, better ear, both, and the two ends of the interval."""
+        below, above = evidence.doubt_db
+        if self.model is None:
+            *ears_db, both_db = evidence.effective_db.tolist()
+            return understood([*ears_db, both_db, both_db - below, both_db + above], self.scale)
+        snrs = evidence.in_critical_bands() if self.needs_critical_bands else evidence.snrs
+        both = snrs.features(self.model.front_end)
+        alone = [np.resize(row, both.size) for row in (*snrs.ears_db, snrs.features("bbe"))]
+        return self.model(np.array([*alone, both, both - below, both + above]))
+
+
+def _note(evidence: Evidence, width: float) -> str | None:
+    if evidence.dead_ear is not None:
+        return f"the {('left', 'right')[evidence.dead_ear]} channel is dead: one ear is scored"
+    if evidence.contested:
+        return "low confidence: another talker competes with the one assumed"
+    if width > _WIDE_INTERVAL:
+        return "low confidence: the speech is hard to tell from the noise"
+    return "identical channels: neither ear is better" if evidence.identical else None
+
+
+def mean_of(windows: Sequence[Intelligibility]) -> Intelligibility:
+    """The estimate for a recording. A window with no audible speech is left out."""
+    heard = [window for window in windows if window.score is not None]
+    if len(heard) < 2:
+        return (heard or windows)[0]
+
+    def mean(name: str) -> Any:
+        values = [value for window in heard if (value := getattr(window, name)) is not None]
+        return np.mean(values, axis=0).tolist() if values else None
+
+    notes = [window.note for window in heard]
+    return replace(
+        heard[0],
+        **{n: mean(n) for n in ("score", "left", "right", "better_ear", "effective_snr_db")},
+        interval=tuple(mean("interval")),
+        band_snr_db=np.array(mean("band_snr_db")),
+        note=max(notes, key=lambda note: notes.count(note) * (2 if note else 1)),
+    )

@@ -1,0 +1,195 @@
+"""Separates speech from noise at the ears, given a clean channel of the talker.
+
+The path from that channel to each ear (delay, gain, head and room) is fitted by least squares.
+What the path predicts is the speech, and the rest is noise.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft
+from scipy.ndimage import uniform_filter
+
+from earmeter_dsp.core import Floats
+from earmeter_dsp.spectra import FRAME, HOP, RATE_HZ, STEP, Spectra
+
+CONTEXT = 8 * RATE_HZ
+"""The most audio that one fit uses."""
+MOST_DELAY = RATE_HZ // 2
+"""Either way: a radio microphone can be later than the air."""
+
+_EARLY, _LATE = 192, 4416  # taps kept before and after the strongest arrival: 12 and 276 ms
+_EMPTY = 1536  # taps before those, which hold only the fit's own noise and so measure it
+_TAPS = _EMPTY + _EARLY + _LATE
+_CELL = 128  # taps in a cell of the response's spectrogram
+_PLAIN_STEPS, _WEIGHTED_STEPS = 5, 6  # of conjugate gradients
+_ALONE, _IN_COMPANY = 6, 2.2
+_REFIT_HOPS = 8
+
+
+def _smoothed_power(x: Floats, size: int) -> Floats:
+    """The power spectrum in steps of about 60 Hz, on the bins of a transform of this size."""
+    segments = x[..., : x.shape[-1] // STEP * STEP].reshape(*x.shape[:-1], -1, STEP)
+    power = np.mean(np.abs(fft.rfft(segments * np.hanning(STEP).astype(np.float32))) ** 2, axis=-2)
+    power = (power + 1e-7 * power.max() + 1e-30) / (3 * STEP / 8)
+    return np.asarray(power[..., np.rint(np.linspace(0, STEP // 2, size // 2 + 1)).astype(int)])
+
+
+def find_delay(reference: Floats, ears: Floats, most: int) -> int:
+    """By how many samples the ears, (2, n), lag the reference, up to `most` either way."""
+    size = fft.next_fast_len(max(reference.size, ears.shape[1]) + most, real=True)
+    whitening = np.sqrt(_smoothed_power(reference, size)) * np.sqrt(_smoothed_power(ears, size))
+    lags = fft.irfft(fft.rfft(ears, size) * fft.rfft(reference, size).conj() / whitening, size)
+    strength = np.sum(np.roll(lags, most, axis=1)[:, : 2 * most + 1] ** 2, axis=0)
+    return int(strength.argmax()) - most
+
+
+def segment(x: Floats, start: int, end: int) -> Floats:
+    """``x[..., start:end]``, with zeros where that lies outside it."""
+    out = np.zeros((*x.shape[:-1], end - start), np.float32)
+    first, last = max(start, 0), min(end, x.shape[-1])
+    if first < last:
+        out[..., first - start : last - start] = x[..., first:last]
+    return out
+
+
+def _cells(x: Floats, size: int) -> Spectra:
+    """The spectrogram of (2, n), with n a multiple of size / 2, in a tight frame."""
+    pieces = np.pad(x, ((0, 0), (size // 2, size // 2))).reshape(2, -1, size // 2)
+    return np.asarray(
+        fft.rfft(np.concatenate((pieces[:, :-1], pieces[:, 1:]), axis=2) * _root_hann(size))
+    )
+
+
+def _from_cells(cells: Spectra) -> Floats:
+    frames = fft.irfft(cells)
+    half = frames.shape[2] // 2
+    frames *= _root_hann(2 * half)
+    return np.asarray((frames[:, 1:, :half] + frames[:, :-1, half:]).reshape(2, -1))
+
+
+def _root_hann(size: int) -> Floats:
+    return np.sin(np.pi * np.arange(size, dtype=np.float32) / size)
+
+
+class _Fit:
+    """Least squares with a weight for each time and frequency, by conjugate gradients."""
+
+    def __init__(self, x: Floats, ears: Floats) -> None:
+        """`x` starts _TAPS - 1 samples before the ears, whose length is a multiple of STEP."""
+        self._ears, self._size = ears, fft.next_fast_len(x.size, real=True)
+        self._spectrum = fft.rfft(x, self._size)
+        seen = np.tile(x[_LATE : _LATE + ears.shape[1]], (2, 1))
+        cells = np.abs(_cells(seen, FRAME)) ** 2 + np.float32(1e-6)
+        self._when = cells / cells.sum(axis=1, keepdims=True)
+        lags = fft.irfft(np.abs(fft.rfft(seen[0], self._size)) ** 2, self._size)[:_TAPS]
+        fine = 2 * fft.rfft(lags * np.linspace(1, 0, _TAPS), 2 * _TAPS).real - lags[0]
+        self._source_power = np.maximum(fine, 0) + 1e-6 * lags[0]
+        self.taps = np.zeros((2, _TAPS), np.float32)
+
+    def residual(self) -> Floats:
+        return self._ears - self._predict(self.taps)
+
+    def refine(self, weights: Floats, iterations: int) -> None:
+        """`weights` is on the cells of the ears' spectrogram."""
+        mean = np.sum(weights * self._when, axis=1)
+        spread = [np.interp(np.linspace(0, STEP, _TAPS + 1), range(STEP + 1), ear) for ear in mean]
+        inverse = (1 / (spread * self._source_power)).astype(np.float32)
+
+        def pull(error: Floats) -> Floats:
+            weighted = _from_cells(_cells(error, FRAME) * weights)
+            spectrum = fft.rfft(np.pad(weighted, ((0, 0), (_TAPS - 1, 0))), self._size)
+            return np.asarray(fft.irfft(spectrum * self._spectrum.conj(), self._size)[:, :_TAPS])
+
+        def dot(a: Floats, b: Floats) -> Floats:
+            return np.asarray(np.sum(a * b, axis=1, keepdims=True) + np.float32(1e-30))
+
+        gradient, direction = pull(self.residual()), np.zeros_like(self.taps)
+        before = np.ones((2, 1), np.float32)
+        for _ in range(iterations):
+            guided = fft.irfft(inverse * fft.rfft(gradient, 2 * _TAPS))[:, :_TAPS]
+            now = dot(gradient, guided)
+            direction = guided + now / before * direction
+            effect = pull(self._predict(direction))
+            stride = now / dot(direction, effect)
+            self.taps, gradient, before = (
+                self.taps + stride * direction,
+                gradient - stride * effect,
+                now,
+            )
+
+    def _predict(self, taps: Floats) -> Floats:
+        full = fft.irfft(fft.rfft(taps, self._size) * self._spectrum, self._size)
+        return np.asarray(full[:, _TAPS - 1 : _TAPS - 1 + self._ears.shape[1]])
+
+
+def _quietness(residual: Floats) -> Floats:
+    """Weights that lean on the dips of a fluctuating noise."""
+    power = uniform_filter(np.abs(_cells(residual, FRAME)).astype(np.float64) ** 2, (1, 3, 7)).clip(
+        0
+    )
+    usual = np.quantile(power[:, ::3], 0.25, axis=1, keepdims=True)
+    return np.asarray(1 / (power + usual + 1e-6 * power.mean() + 1e-9), np.float32)
+
+
+def _denoised(taps: Floats) -> Floats:
+    """Take the fit's own noise out of the response's spectrogram, so that it is no speech."""
+    cells = _cells(taps, _CELL)
+    power = uniform_filter(np.abs(cells) ** 2, (1, 1, 5))
+    noise = power[:, 2 : 2 * _EMPTY // _CELL - 2].mean(axis=1, keepdims=True) + 1e-30
+    # A cell stays if it stands out by itself, as the direct sound does, or with its neighbours.
+    around = uniform_filter(power, (1, 7, 1))
+    kept = (power > _ALONE * noise) | (around > _IN_COMPANY * noise)
+    gain = kept * np.sqrt(np.clip(1 - noise / (np.maximum(power, around) + 1e-30), 0, 1))
+    return _from_cells(cells * gain)[:, _EMPTY:]
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """From the reference to the two ears."""
+
+    delay: int
+    taps: Floats
+
+    def speech(self, reference: Floats, start: int, end: int) -> Floats:
+        """The talker at the ears from sample `start` to `end`, shape (2, end - start)."""
+        source = segment(reference, start - self.delay - _LATE + 1, end - self.delay + _EARLY)
+        size = fft.next_fast_len(source.size, real=True)
+        full = fft.irfft(fft.rfft(source, size) * fft.rfft(self.taps, size), size)
+        return np.asarray(full[:, self.taps.shape[1] - 1 : source.size])
+
+
+def fit_path(reference: Floats, ears: Floats) -> Path:
+    """From a reference (n,) and ears (2, n) at 16 kHz."""
+    delay = find_delay(reference, ears, min(MOST_DELAY, reference.size // 3))
+    # Only where the reference is known, and has been for long enough to fill the room.
+    start, end = max(0, delay + _LATE // 3), reference.size + min(delay - _EARLY, 0)
+    end -= (end - start) % STEP
+    x = segment(reference, start - delay - _LATE + 1, end - delay + _EMPTY + _EARLY)
+    source_level, ear_level = x.std() + np.float32(1e-12), ears.std() + np.float32(1e-12)
+    fit = _Fit(x / source_level, ears[:, start:end] / ear_level)
+    fit.refine(np.ones((2, 1, STEP + 1), np.float32), _PLAIN_STEPS)
+    fit.refine(_quietness(fit.residual()), _WEIGHTED_STEPS)
+    return Path(delay, _denoised(fit.taps) * (ear_level / source_level))
+
+
+class PathTracker:
+    """Fits the path twice a second while the talker speaks, to the last 8 s."""
+
+    def __init__(self) -> None:
+        self._history = np.zeros((3, 0), np.float32)
+        self._path: Path | None = None
+        self._unfitted_hops = 0
+
+    def push(self, reference: Floats, ears: Floats, talking: bool) -> tuple[Floats, Floats] | None:
+        """Take a hop; return speech and noise for it and the STEP before, or None at first."""
+        self._history = np.hstack((self._history[:, -CONTEXT:], np.vstack((reference, ears))))
+        self._unfitted_hops += talking
+        if self._unfitted_hops >= _REFIT_HOPS:
+            self._path, self._unfitted_hops = fit_path(self._history[0], self._history[1:]), 0
+        if self._path is None:
+            return None
+        # The ears wait for a reference that comes later than they do.
+        end = self._history.shape[1] - max(0, _EARLY - self._path.delay)
+        speech = self._path.speech(self._history[0], end - HOP - STEP, end)
+        return speech, segment(self._history[1:], end - HOP - STEP, end) - speech

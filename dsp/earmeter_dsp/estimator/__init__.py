@@ -1,0 +1,1 @@
+"""The small causal network that finds speech in one channel, and band SNRs in two."""

@@ -1,0 +1,43 @@
+"""A noise tracker by minimum statistics, which follows each band's maximum too."""
+
+import numpy as np
+
+from earmeter_dsp.core import Floats, kernel
+
+_SMOOTHING = 0.3  # the share of each new frame: about 45 ms
+_STRETCH, _STRETCHES = 12, 8  # 1.5 s in all, which nearly always holds a gap between words
+
+
+@kernel
+def _track(power: Floats, seen: int, smooth: Floats, extremes: Floats, out: Floats) -> None:
+    for frame in range(len(power)):
+        count = seen + frame
+        row = count // _STRETCH % _STRETCHES
+        # The first frame is half empty, so the average starts from the second.
+        share = np.float32(max(_SMOOTHING, 1 / max(count, 1)))
+        for band in range(smooth.size):
+            smooth[band] += share * (power[frame, band] + np.float32(1e-30) - smooth[band])
+            least = most = smooth[band]
+            if count >= 3 and count % _STRETCH:
+                least, most = min(least, extremes[row, 0, band]), max(most, extremes[row, 1, band])
+            extremes[row, 0, band], extremes[row, 1, band] = least, most
+            for other in range(min(_STRETCHES, count // _STRETCH + 1)):
+                least = min(least, extremes[other, 0, band])
+                most = max(most, extremes[other, 1, band])
+            out[0, frame, band], out[1, frame, band] = least, most
+
+
+class NoiseFloor:
+    """The least and the greatest smoothed power of each band over the last 1.5 s."""
+
+    def __init__(self, bands: int) -> None:
+        self._seen = 0
+        self._smooth = np.zeros(bands, np.float32)
+        self._extremes = np.zeros((_STRETCHES, 2, bands), np.float32)
+
+    def push(self, power: Floats) -> Floats:
+        """Take band power (frames, bands); return floor and ceiling, (2, frames, bands)."""
+        out = np.empty((2, *power.shape), np.float32)
+        _track(power, self._seen, self._smooth, self._extremes, out)
+        self._seen += len(power)
+        return out

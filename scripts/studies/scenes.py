@@ -1,0 +1,47 @@
+"""Places sounds around a head, in a room or in the open."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.random import Generator
+from scipy import fft
+
+from earmeter_dsp.binaural.head import Head
+from earmeter_dsp.binaural.room import room_response
+from earmeter_dsp.core import Floats
+
+Field = Literal["point", "moving", "diffuse"]
+
+
+@dataclass(frozen=True)
+class Place:
+    head: Head
+    rt60_s: float
+    random: Generator
+
+    def at(self, sound: Floats, azimuth_deg: float, direct_db: float = 0) -> Floats:
+        """A still source, shape (2, samples). The filtering wraps around, as for a loop."""
+        response = room_response(self.head, azimuth_deg, self.rt60_s, direct_db, self.random)
+        return np.asarray(fft.irfft(fft.rfft(sound) * fft.rfft(response, sound.size)), np.float32)
+
+    def noise(self, sound: Floats, field: Field) -> Floats:
+        start_deg, direct_db = self.random.uniform(-180, 180), self.random.uniform(-6, 8)
+        if field == "point":
+            return self.at(sound, 0 if self.random.random() < 0.2 else start_deg, direct_db)
+        dry = Place(self.head, 0, self.random)
+        if field == "diffuse":
+            shifts = self.random.integers(sound.size, size=8)
+            parts = [dry.at(np.roll(sound, s), start_deg + 45 * i) for i, s in enumerate(shifts)]
+            return np.asarray(np.sum(parts, axis=0) / np.float32(np.sqrt(8)))
+        step_deg = self.random.choice([-20, -10, 10, 20])
+        progress = np.linspace(0, 7, sound.size, dtype=np.float32)
+        fades = (np.maximum(0, 1 - np.abs(progress - stop)) for stop in range(8))
+        moving = np.sum(
+            [dry.at(sound * f, start_deg + step_deg * i) for i, f in enumerate(fades)], axis=0
+        )
+        # The reverberation barely changes as a source moves.
+        tail = (
+            self.at(sound, 0, -20) * np.float32(0.1 * 10 ** (-direct_db / 20)) if self.rt60_s else 0
+        )
+        return np.asarray(moving + tail)

@@ -1,0 +1,216 @@
+"""Train the speech gate and blind estimator, presets/models/estimator.npz."""
+
+import argparse
+import multiprocessing
+import time
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+from earmeter.engine.model_files import write_arrays
+from earmeter_dsp.binaural.listener import CURVES, OFFSET_DB, USEFUL_DB
+from earmeter_dsp.estimator import formulas
+from earmeter_dsp.estimator.band_network import NEIGHBOURLY
+from earmeter_dsp.estimator.voice_features import VOICE_FEATURES
+from scripts.studies.corpus import ROOT, Split, corpus
+from scripts.studies.estimator_examples import FEATURE_STEP, PER_PLACE, Examples, examples
+
+Parameters = dict[str, Any]
+
+BATCH = 12
+
+
+def simulate(split: Split, count: int, seed: int) -> Examples:
+    corpus(split)  # loaded once, before the workers fork
+    seeds = [(seed, split == "train", place) for place in range(count // PER_PLACE)]
+    with multiprocessing.get_context("fork").Pool() as pool:
+        everything = None
+        for place, part in enumerate(pool.imap(partial(examples, split), seeds, 4)):
+            everything = everything or Examples(
+                *(np.empty((count, *f.shape[1:]), f.dtype) for f in part)
+            )
+            for whole, field in zip(everything, part, strict=True):
+                whole[place * PER_PLACE : (place + 1) * PER_PLACE] = field
+    assert everything
+    return everything
+
+
+def initial(random: np.random.Generator) -> Parameters:
+    def matrix(*shape: int, gain: float = 1) -> Any:
+        weights = (
+            gain
+            * random.standard_normal((*shape[:-2], shape[-2] + 1, shape[-1]))
+            / shape[-2] ** 0.5
+        )
+        weights[..., -1, :] = 0
+        return jnp.asarray(weights, jnp.float32)
+
+    return {
+        "voice_first": matrix(VOICE_FEATURES, 64),
+        "voice_mix": matrix(5, 128, 96),
+        "voice_back": matrix(5, 96, 64, gain=0.4),
+        "voice_last": matrix(64, 64, gain=0.5),
+        "band_first": matrix(formulas.BAND_INPUTS + 2 * NEIGHBOURLY, 32),
+        "band_context": matrix(128, 32, gain=0.3),
+        "band_identity": matrix(31, 16),
+        "band_mix": matrix(4, 64, 32),
+        "band_across": matrix(4, 32, 32, gain=0.5),
+        "band_back": matrix(4, 32, 32, gain=0.4),
+        "band_last": matrix(32, 16, gain=0.1),
+        "head_hidden": matrix(386, 96),
+        "head_last": matrix(96, 96, gain=0.05),
+    }
+
+
+def _dense(x: Any, weights: Any) -> Any:
+    flat = x.reshape(-1, x.shape[-1]) @ weights[:-1] + weights[-1]
+    return flat.reshape(*x.shape[:-1], -1)
+
+
+def _shifted(x: Any, by: int, axis: int) -> Any:
+    return jax.lax.pad(x, 0.0, [(by, -by, 0) if a == axis else (0, 0, 0) for a in range(x.ndim)])
+
+
+def _voice_stack(p: Parameters, x: Any) -> Any:
+    h = _dense(x, p["voice_first"])
+    for block, (mix, back) in enumerate(zip(p["voice_mix"], p["voice_back"], strict=True)):
+        now_and_then = jnp.concatenate((h, _shifted(h, 1 << block, 2)), -1)
+        h += _dense(jax.nn.relu(_dense(now_and_then, mix)), back)
+    return _dense(jax.nn.relu(h), p["voice_last"])
+
+
+def _band_stack(p: Parameters, by_band: Any, shared: Any) -> Any:
+    x = by_band.swapaxes(-1, -2)
+    x = jnp.concatenate((x, *(_shifted(x[..., :NEIGHBOURLY], by, 3) for by in (1, -1))), -1)
+    h = (
+        _dense(x, p["band_first"])
+        + p["band_identity"].T
+        + _dense(shared, p["band_context"])[..., None, :]
+    )
+    for block in range(len(p["band_mix"])):
+        now_and_then = jnp.concatenate((h, _shifted(h, 1 << block, 2)), -1)
+        common = _dense(h.mean(axis=3, keepdims=True), p["band_across"][block])
+        h += _dense(
+            jax.nn.relu(_dense(now_and_then, p["band_mix"][block]) + common), p["band_back"][block]
+        )
+    return _dense(h, p["band_last"]).swapaxes(-1, -2)
+
+
+def forward(p: Parameters, batch: Examples) -> tuple[Any, Any, Any, formulas.Guess, Any]:
+    features = batch.features.astype(jnp.float32) * FEATURE_STEP
+    voice, cues = features[..., :VOICE_FEATURES], features[..., VOICE_FEATURES:]
+    state = _voice_stack(p, voice)
+    rows = _band_stack(p, *formulas.band_inputs(voice, state, cues))
+    rows = rows.at[..., formulas.LEVEL, :].set(batch.level_db.astype(jnp.float32))
+    together = 3 * rows[..., formulas.PRESENCE, :].mean(axis=(1, 3))[:, None]
+    # A trace of every hop counts, so that a window where nothing was heard still teaches.
+    heard = batch.windows * jnp.where(together > 0, 1, 0.001)
+    count = heard.sum(axis=2)
+    *snrs_db, x = formulas.summarise(
+        rows[:, None], heard / count[..., None], count / formulas.FULL_WINDOW
+    )
+    head = _dense(jax.nn.relu(_dense(x, p["head_hidden"])), p["head_last"])
+    presence = jnp.concatenate((state[..., 0], together), 1)
+    return (
+        presence,
+        state[..., 16:32],
+        rows,
+        formulas.corrected(snrs_db[0], snrs_db[1], head),
+        count,
+    )
+
+
+def _score(effective_db: Any) -> Any:
+    midpoint_db, slope, _ = CURVES["sentences"]
+    return jax.nn.sigmoid(slope * (effective_db - midpoint_db))
+
+
+def losses(p: Parameters, batch: Examples) -> dict[str, Any]:
+    presence, voice_share, rows, guess, count = forward(p, batch)
+    entropy = optax.sigmoid_binary_cross_entropy
+    share, truth_db = batch.share.astype(jnp.float32), batch.effective_db
+    weight = jnp.clip(count / 16, 0.1, 1) * batch.weight[:, None]
+    error = _score(guess.effective_db) - _score(truth_db)
+    # The truth saturates, and a bound that lies beyond it is no error.
+    bounds_db = jnp.minimum(guess.bounds_db, jnp.maximum(truth_db[..., 3:], USEFUL_DB - OFFSET_DB))
+    miss_db = truth_db[..., 3:] - bounds_db
+    pinball = jnp.maximum(jnp.array([0.05, 0.95]) * miss_db, jnp.array([-0.95, -0.05]) * miss_db)
+    talking, unmasking_db = batch.presence[:, 2:, :, None], 3 * rows[..., formulas.UNMASKING, :]
+    audible = ((count > 8) * weight)[..., None, None]
+    return {
+        "presence": 2 * entropy(presence, batch.presence.astype(jnp.float32)).mean(),
+        "share": 0.7
+        * (entropy(voice_share, share) + 2 * entropy(rows[..., formulas.SHARE, :], share)).mean(),
+        "noise": 0.08 * optax.huber_loss(10 * rows[..., formulas.NOISE, :], batch.noise_db).mean(),
+        "unmasking": 0.15
+        * (talking * optax.huber_loss(unmasking_db, batch.unmasking_db[:, None])).mean(),
+        "score": 20 * (weight * (error**2 @ jnp.array([0.15, 0.15, 0.2, 0.5]))).mean(),
+        "effective": 0.08
+        * (weight[..., None] * optax.huber_loss(guess.effective_db, truth_db)).mean(),
+        "bands": 0.05 * (audible * optax.huber_loss(guess.snrs_db, batch.snrs_db)).mean(),
+        "bounds": 0.3 * (audible[..., 0] * pinball).mean(),
+        "contested": 0.5
+        * (weight * entropy(guess.contested, batch.contested[:, None] * 1.0)).mean(),
+    }
+
+
+@jax.jit
+def _validate(p: Parameters, batch: Examples) -> dict[str, Any]:
+    *_, guess, count = forward(p, batch)
+    truth_db = batch.effective_db[:, :2, 3]
+    heard = count[:, :2] >= 16
+    error = heard * _score(guess.effective_db[:, :2, 3]) - _score(truth_db)
+    inside = (guess.bounds_db[:, :2, 0] <= truth_db) & (truth_db <= guess.bounds_db[:, :2, 1])
+    coverage = (inside * heard).sum() / heard.sum()
+    return losses(p, batch) | {"squared error": (error**2).mean(), "coverage": coverage}
+
+
+def train(data: Examples, held_out: Examples, steps: int, seed: int) -> Parameters:
+    random = np.random.default_rng(seed)
+    p = initial(random)
+    schedule = optax.warmup_cosine_decay_schedule(0, 2.5e-3, 100, steps, 2e-5)
+    matrices = jax.tree.map(lambda w: optax.contrib.MuonDimensionNumbers(w.ndim - 2, w.ndim - 1), p)
+    muon = optax.contrib.muon(
+        schedule, weight_decay=0.03, muon_weight_dimension_numbers=matrices, consistent_rms=0.2
+    )
+    optimiser = optax.chain(optax.clip_by_global_norm(3), muon)
+    state = optimiser.init(p)
+
+    @jax.jit
+    def step(p: Parameters, state: Any, batch: Examples) -> tuple[Parameters, Any]:
+        gradient = jax.grad(lambda p: sum(losses(p, batch).values()))(p)
+        updates, state = optimiser.update(gradient, state, p)
+        return optax.apply_updates(p, updates), state
+
+    started = time.monotonic()
+    for done in range(1, steps + 1):
+        chosen = random.integers(len(data.features), size=BATCH)
+        p, state = step(p, state, Examples(*(field[chosen] for field in data)))
+        if done % (steps // 10) == 0:
+            starts = range(0, len(held_out.features), 64)
+            parts = [_validate(p, Examples(*(f[s : s + 64] for f in held_out))) for s in starts]
+            means = ", ".join(f"{k} {np.mean([part[k] for part in parts]):.4f}" for k in parts[0])
+            print(f"step {done}, {time.monotonic() - started:.0f} s: {means}", flush=True)
+    return p
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--examples", type=int, default=56_000)
+    parser.add_argument("--steps", type=int, default=32_000)
+    options = parser.parse_args()
+    held_out = simulate("validation", 2048, options.seed)
+    p = train(
+        simulate("train", options.examples, options.seed), held_out, options.steps, options.seed
+    )
+    halves = {name: np.asarray(weights, np.float16) for name, weights in p.items()}
+    write_arrays(ROOT / "presets/models/estimator.npz", halves)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+import os
+import subprocess
+import sys
+
+import pytest
+import soundfile
+from hypothesis import settings
+
+from tests.signals import RATE
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
+settings.load_profile("seeded")
+
+if not os.environ.get("DISPLAY"):
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+
+@pytest.fixture(autouse=True)
+def _own_settings(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+    monkeypatch.setenv("JACK_NO_START_SERVER", "1")
+
+
+@pytest.fixture
+def wav(tmp_path):
+    def write(name, audio, rate=RATE, subtype="FLOAT"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        soundfile.write(path, audio, rate, subtype)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def command(tmp_path):
+    """Runs the real program in its own process, with no display unless asked."""
+
+    def run(*arguments, status=0, display=False, **variables):
+        hidden = () if display else ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+        done = subprocess.run(
+            [sys.executable, "-m", "earmeter", *map(str, arguments)],
+            cwd=tmp_path,
+            env={k: v for k, v in os.environ.items() if k not in hidden} | variables,
+            capture_output=True,
+            text=True,
+            timeout=200,
+            check=False,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run

@@ -1,0 +1,40 @@
+import numpy as np
+
+from earmeter.engine.model_files import estimator_weights, read_arrays
+from earmeter.engine.preset_files import SHIPPED
+from earmeter_dsp.estimator.blind import PairListener, VoiceFinder, guess
+from earmeter_dsp.spectra import FRAMES_PER_HOP, ShortTimeSpectra
+from scripts.studies import estimator_examples, train_estimator
+from tests import signals
+
+
+def spectra():
+    mixture = sum(signals.scene(60, 0, estimator_examples.HOPS * 0.064)).astype(np.float32)
+    return np.stack([ShortTimeSpectra().push(ear) for ear in mixture.T])
+
+
+def test_the_kernels_compute_the_network_that_was_trained():
+    ears, weights = spectra(), estimator_weights()
+    example = estimator_examples.labelled(ears, None, 0 * ears, False, np.random.default_rng(0))
+    batch = estimator_examples.Examples(*(field[None] for field in example))
+    stored = {
+        k: v.astype(np.float32) for k, v in read_arrays(SHIPPED / "models/estimator.npz").items()
+    }
+    presence, _, _, trained, _ = train_estimator.forward(stored, batch)
+
+    voices = [VoiceFinder(weights).push(ear) for ear in ears]
+    rows, heard = PairListener(weights).push(*voices)
+    said = guess(weights, rows[heard & example.windows[0]])
+    # Training stores its features as bytes, which is all that differs.
+    np.testing.assert_allclose(voices[0].state[:, 0], presence[0, 0], atol=0.5)
+    np.testing.assert_allclose(said.effective_db, trained.effective_db[0, 0], atol=0.3)
+    np.testing.assert_allclose(said.snrs_db, trained.snrs_db[0, 0], atol=0.6)
+
+
+def test_hop_by_hop_gives_what_one_block_gives():
+    ears, weights = spectra(), estimator_weights()
+    whole, _ = PairListener(weights).push(*(VoiceFinder(weights).push(ear) for ear in ears))
+    pair, left, right = PairListener(weights), VoiceFinder(weights), VoiceFinder(weights)
+    hops = np.split(ears, ears.shape[1] // FRAMES_PER_HOP, axis=1)
+    stepped = np.concatenate([pair.push(left.push(a), right.push(b))[0] for a, b in hops])
+    np.testing.assert_allclose(stepped, whole, atol=1e-3)

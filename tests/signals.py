@@ -1,0 +1,82 @@
+"""Sounds for tests, at 16 kHz unless stated, and the place of the research data."""
+
+import csv
+import os
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+from scipy import signal
+
+import earmeter
+from earmeter.engine.model_files import kemar
+from earmeter.sources import demo_sounds
+
+RATE = 16000
+ROOT = Path(__file__).parents[1]
+DATA = Path(os.environ.get("EARMETER_DATA", ROOT.parent / "shared" / "data"))
+
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the research data is not at hand")
+
+
+@cache
+def _talk(voices):
+    return demo_sounds.talk(*voices)
+
+
+def speech(seconds, voices=demo_sounds.VOICES):
+    return np.resize(_talk(voices), round(seconds * RATE))
+
+
+def white(seconds, level=1.0, seed=0):
+    return level * np.random.default_rng(seed).standard_normal(round(seconds * RATE), np.float32)
+
+
+def tone(seconds, hz=440, level=0.1):
+    return level * np.sin(2 * np.pi * hz * np.arange(round(seconds * RATE)) / RATE)
+
+
+def noise_like(sound, seed=0):
+    """Steady noise with the level and the long-term spectrum of a sound."""
+    hz, power = signal.welch(sound, nperseg=512)
+    spectrum = np.fft.rfft(white(sound.size / RATE, seed=seed))
+    noise = np.fft.irfft(
+        spectrum * np.interp(np.fft.rfftfreq(sound.size), hz, power) ** 0.5, sound.size
+    )
+    return noise * sound.std() / noise.std()
+
+
+def at(sound, azimuth_deg):
+    """Through KEMAR, shape (samples, 2)."""
+    return signal.fftconvolve(sound[:, None], kemar().response(azimuth_deg).T, axes=0)[: sound.size]
+
+
+def twice(sound):
+    return np.column_stack((sound, sound))
+
+
+def scene(noise_deg, snr_db, seconds=4):
+    """Speech in front and noise of its spectrum, as stems."""
+    voice = speech(seconds)
+    return at(voice, 0), at(noise_like(voice), noise_deg) * 10 ** (-snr_db / 20)
+
+
+def readings(audio, preset="single", rate=RATE, **settings):
+    monitor = earmeter.Monitor(preset, rate, **settings)
+    return monitor.push(audio) + monitor.finish()
+
+
+def table(name):
+    with (DATA / name).open() as lines:
+        return list(csv.DictReader(line for line in lines if not line.startswith("#")))
+
+
+def talkers(count, seconds):
+    """Real talkers at unit power."""
+    sounds = (
+        soundfile.read(path)[0] for path in sorted((DATA / "speech/librispeech").glob("*.flac"))
+    )
+    long = (sound[: seconds * RATE] for sound in sounds if sound.size >= seconds * RATE)
+    return [sound / sound.std() for sound, _ in zip(long, range(count), strict=False)]

@@ -1,0 +1,70 @@
+import h5py
+import numpy as np
+import pytest
+
+import earmeter
+from earmeter.sources.scene import SceneSource
+from earmeter.sources.sounds import read_sofa
+from tests import signals
+from tests.signals import DATA, RATE, needs_data
+
+
+def level_db(x):
+    return 10 * np.log10(np.mean(np.square(x), axis=0))
+
+
+def test_blocks_join_into_the_convolution_with_each_sources_responses():
+    voice, first, second = signals.speech(2), signals.white(2), signals.white(2, seed=1)
+    scene = SceneSource(voice, [first, second])
+    scene.steer(-45, [(90, 6), (10, 12)])
+    speech, noise = map(np.concatenate, zip(*(scene.stems(400) for _ in range(80)), strict=True))
+    np.testing.assert_allclose(speech, signals.at(voice, -45), atol=1e-5)
+    gains = [
+        voice.std() / x.std() * 10 ** (-snr_db / 20) for x, snr_db in ((first, 6), (second, 12))
+    ]
+    np.testing.assert_allclose(
+        noise, signals.at(first, 90) * gains[0] + signals.at(second, 10) * gains[1], atol=1e-4
+    )
+    left_db, right_db = level_db(speech)
+    assert left_db > right_db + 3
+
+
+def test_steering_makes_no_click():
+    scene, blocks = SceneSource(signals.tone(1, 250), [signals.tone(1, 400)]), []
+    for turn in range(40):
+        scene.steer(90 * (-1) ** turn, [(-60 * (-1) ** turn, 30 * (turn % 2))])
+        blocks.append(sum(scene.stems()))
+    left = np.concatenate(blocks)[1024:, 0]
+    power = np.abs(np.fft.rfft(left * np.hanning(left.size))) ** 2
+    assert power[np.fft.rfftfreq(left.size, 1 / RATE) > 1500].sum() < 1e-7 * power.sum()
+
+
+def test_an_impossible_placement_is_refused():
+    with pytest.raises(earmeter.InputError, match="the SNR is nan"):
+        SceneSource(signals.tone(1), [signals.white(1)]).steer(0, [(0, np.nan)])
+
+
+@needs_data
+def test_kemars_sofa_file_gives_the_shipped_head():
+    head, x = read_sofa(DATA / "hrtf/mit-kemar/MIT_KEMAR_normal_pinna.sofa"), signals.speech(2)
+    for azimuth_deg in (0, 45, -90):
+        heard = np.column_stack([np.convolve(x, ear) for ear in head.response(azimuth_deg)])
+        np.testing.assert_allclose(level_db(heard), level_db(signals.at(x, azimuth_deg)), atol=0.2)
+
+
+def test_a_sofa_files_coordinates_and_delays_are_honoured(tmp_path):
+    responses = np.zeros((3, 2, 64))
+    responses[:, :, 0] = [[1, 0.25], [0.25, 1], [9, 9]]
+    with h5py.File(tmp_path / "head.sofa", "w") as sofa:
+        sofa["SourcePosition"] = [[0, 1, 0], [0, -1, 0], [0, -0.1, 1]]  # left, right, above
+        sofa["SourcePosition"].attrs["Type"] = "cartesian"
+        sofa["Data.IR"], sofa["Data.SamplingRate"] = responses, [48000]
+        sofa["Data.Delay"] = [[0, 30], [30, 0], [0, 0]]
+    left, right = read_sofa(tmp_path / "head.sofa").response(90)
+    assert (left.sum(), right.sum()) == pytest.approx((0.25, 1), abs=0.02)
+    assert left.argmax() - right.argmax() == 10
+
+
+def test_what_is_no_sofa_file_is_refused(wav):
+    with pytest.raises(earmeter.InputError, match="not a SOFA file"):
+        read_sofa(wav("head.wav", signals.white(1)))
