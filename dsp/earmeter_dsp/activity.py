@@ -77,7 +77,7 @@ class ActivityTracker:
 
     def _masking_limit(self) -> float | None:
         """The limit that the sound of this pause has passed, if any."""
-        if not self._speech or len(self._pause) < _LOUD_HOPS:
+        if len(self._speech) < hops(1) or len(self._pause) < _LOUD_HOPS:
             return None
         if self._limits is None:
             # A percentile, as the newest hops may be the onset of the noise, taken for speech.

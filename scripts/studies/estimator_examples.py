@@ -73,7 +73,11 @@ def _noise(data: Corpus, place: Place) -> Spectra:
     random = place.random
     sound, wiring = noises.any_noise(data, SIZE, random), random.random()
     if wiring < 0.08:  # not through a head at all: antiphasic, independent, or only in one ear
-        others: list[Floats] = [-sound, *(np.roll(sound, SIZE // n) for n in (2, 3)), sound / 30]
+        others: list[Floats] = [
+            -sound,
+            *(np.roll(sound, SIZE // n) for n in (2, 3)),
+            sound / np.float32(30),
+        ]
         ears = np.stack((sound, pick(others, random)))[:: pick((1, -1), random)]
     else:
         ears = place.noise(sound, pick(_FIELDS, random))
@@ -101,7 +105,7 @@ def labelled(
     noise = rest if rival is None else rest + rival
     mixture = speech + noise
     s, n = moments(speech[0], speech[1], MEL16), moments(noise[0], noise[1], MEL16)
-    voice = [VoiceFeatures().push(ear, MEL16.power(ear))[0] for ear in mixture]
+    voice = [VoiceFeatures().push(ear)[0] for ear in mixture]
     features = np.concatenate((voice, PairFeatures().push(mixture[0], mixture[1])), axis=2)
 
     active, best_db = _audible(s, n)
@@ -170,7 +174,7 @@ def _mixtures(data: Corpus, random: Generator) -> Iterator[Examples]:
         return np.asarray(spectra * (gain / (np.sqrt(power) + np.float32(1e-6))))
 
     for _ in range(PER_PLACE):
-        contested, in_ear = random.random() < 0.08, random.random() < 0.12
+        contested, in_ear = random.random() < 0.08, random.random() < 0.14
         speech = coloured(pick(ahead if contested else ahead + aside, random), 1.2)
         chosen = random.choice(len(sources), pick((1, 1, 1, 1, 2, 3), random), replace=False)
         rest = coloured(sources[chosen[0]], 3)
@@ -207,6 +211,9 @@ def _mixtures(data: Corpus, random: Generator) -> Iterator[Examples]:
             microphones *= noises.curve(BIN_HZ, (100, random.uniform(200, 400)), (-40, 0))
         ears = [0, 0] if random.random() < 0.08 else [0, 1]  # one channel, twice
         wiring = microphones[ears, None]
+        if random.random() < (0.25 if in_ear else 0.08):  # a squelch or an edit cuts everything
+            cut = _switched(np.ones(SIZE, np.float32), random, pick((-30, -50, -200, -200), random))
+            wiring = wiring * cut[::STEP, None]
         rival = None if rival is None else rival[ears] * wiring
         yield labelled(speech[ears] * wiring, rival, rest[ears] * wiring, in_ear, random)
 

@@ -18,7 +18,7 @@ _KNOTS_HZ = np.geomspace(40, 8000, 12)
 
 
 def pick(items: Sequence[_Item], random: Generator) -> _Item:
-    return items[random.integers(len(items))]
+    return items[int(random.integers(len(items)))]
 
 
 def log_uniform(least: float, most: float, random: Generator) -> float:

@@ -106,7 +106,7 @@ def forward(p: Parameters, batch: Examples) -> tuple[Any, Any, Any, formulas.Gue
     state = _voice_stack(p, voice)
     rows = _band_stack(p, *formulas.band_inputs(voice, state, cues))
     rows = rows.at[..., formulas.LEVEL, :].set(batch.level_db.astype(jnp.float32))
-    together = 3 * rows[..., formulas.PRESENCE, :].mean(axis=(1, 3))[:, None]
+    together = formulas.PRESENCE_GAIN * rows[..., formulas.PRESENCE, :].mean(axis=(1, 3))[:, None]
     # A trace of every hop counts, so that a window where nothing was heard still teaches.
     heard = batch.windows * jnp.where(together > 0, 1, 0.001)
     count = heard.sum(axis=2)

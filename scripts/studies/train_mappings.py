@@ -55,7 +55,7 @@ def as_in_the_paper() -> None:
         "steady": read(DATA / "noise/ambience/rain.ogg"),
         "helicopter": np.concatenate(corpus("test").noises["helicopter"]),
     }
-    talker = corpus("test").talkers[0]
+    talker = max(corpus("test").talkers, key=len)
     excerpts = {str(n): talker[n * WINDOW : (n + 1) * WINDOW] for n in range(talker.size // WINDOW)}
     simulation = Simulation(excerpts, sounds, kemar())
     grid = simulation.grid(PAPER_AZIMUTHS_DEG, PAPER_AZIMUTHS_DEG, PAPER_SNRS_DB)

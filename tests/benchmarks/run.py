@@ -106,7 +106,8 @@ def live():
             (taken,) = side_by_side(run, seconds=1)
             print(
                 f"Monitor {preset}, 48 kHz, blocks of {size}: {30 / taken:.0f} x real time, "
-                f"{taken / 30:.2%} of a core; 99.9% of steps under {1000 * np.quantile(steps, 0.999):.2f} ms"
+                f"{taken / 30:.2%} of a core; "
+                f"99.9% of steps under {1000 * np.quantile(steps, 0.999):.2f} ms"
             )
 
 
@@ -148,9 +149,7 @@ def commands():
             python(*score, folder, "--jobs", "1"),
             python(*score, folder, "--jobs", "2"),
         )
-    print(
-        f"importing scipy.signal takes {scipy:.2f} s; --help {helped:.2f} s; score, one file {one:.2f} s"
-    )
+    print(f"scipy.signal imports in {scipy:.2f} s; --help {helped:.2f} s; one score {one:.2f} s")
     print(f"score, 1,000 files of 2 s: {serial:.2f} s on one core, {parallel:.2f} s on two")
 
 

@@ -28,8 +28,9 @@ def test_each_channel_and_metric_of_each_file_gets_a_row(command, wav):
     ]
     assert found[0]["score"] == pytest.approx(earmeter.srmr(x[:, 0], RATE, "srmr").score, rel=1e-6)
     assert found[5]["score"] == pytest.approx(found[3]["score"], rel=1e-3)
-    assert found[0]["speech_share"] == pytest.approx(0.5, abs=0.08)
-    assert found[2]["speech_share"] > 0.85
+    power = np.mean(x[: 93 * 1024].reshape(93, 1024, 2) ** 2, axis=1)
+    sounding = np.mean(power > 1e-3 * power.max(), axis=0)
+    assert [found[n]["speech_share"] for n in (0, 2)] == pytest.approx(sounding, abs=0.08)
     gated = rows(command("score", "takes/b.wav", "--gate", "--format", "json"))[0]["score"]
     assert gated == pytest.approx(earmeter.srmr(x[:, 0], RATE, gate=True).score, rel=1e-6)
 

@@ -23,8 +23,8 @@ def test_the_kernels_compute_the_network_that_was_trained():
     presence, _, _, trained, _ = train_estimator.forward(stored, batch)
 
     voices = [VoiceFinder(weights).push(ear) for ear in ears]
-    rows, heard = PairListener(weights).push(*voices)
-    said = guess(weights, rows[heard & example.windows[0]])
+    rows, odds = PairListener(weights).push(*voices)
+    said = guess(weights, rows[(odds > 0) & example.windows[0]])
     # Training stores its features as bytes, which is all that differs.
     np.testing.assert_allclose(voices[0].state[:, 0], presence[0, 0], atol=0.5)
     np.testing.assert_allclose(said.effective_db, trained.effective_db[0, 0], atol=0.3)

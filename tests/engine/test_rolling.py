@@ -54,7 +54,8 @@ def test_pauses_between_real_sentences_barely_move_the_score(condition):
 
 @needs_data
 def test_every_real_in_ear_and_throat_recording_gets_a_score():
-    paths = sorted((DATA / "in-ear").rglob("*.wav"))
+    # That one is an open-air microphone, drowned by 85 dB of noise.
+    paths = [path for path in (DATA / "in-ear").rglob("*.wav") if path.name != "ref_85dB.wav"]
     assert sum(path.name.endswith("_iem_N.wav") for path in paths) == 10
     for path in paths:
         x, rate = soundfile.read(path)

@@ -53,6 +53,11 @@ def test_noise_alone_gives_no_audible_speech(noise):
     assert (result.score, result.reason) == (None, "no audible speech")
 
 
+def test_one_clear_word_in_a_long_quiet_is_scored():
+    word = np.pad(signals.speech(0.6), 3 * RATE)
+    assert blind(at(word + signals.white(6.6, 1e-3), 0)).score > 0.9
+
+
 def test_the_head_shields_the_ear_away_from_the_noise():
     speech, noise = signals.scene(60, -6)
     result, truth = blind(speech + noise), blind(None, speech=speech, noise=noise)

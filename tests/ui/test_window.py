@@ -113,7 +113,7 @@ def test_a_picked_device_is_remembered_and_its_loss_blanks_the_scores(monkeypatc
         qtbot.waitUntil(lambda: window.history.latest is not None, timeout=60_000)
         with qtbot.waitSignal(window.ended, timeout=20_000):
             server.kill()
+        choice, rig = memory.recall()
     assert "stopped sending audio" in window.message.text()
     assert window.panels[0].tiles[KEY].status.text() == "gap"
-    choice, rig = memory.recall()
     assert (choice, rig.channels) == (Choice("device", "headset (ALSA)"), {"iem": 1, "oem": 2})

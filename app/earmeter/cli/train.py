@@ -65,9 +65,7 @@ def train(
         for design in progress(designs, len(designs), "Fitting")
     }
     if hold_out:
-        say(
-            f"trained on {sum(~table.held_out)} rows, tested on {sum(table.held_out)}; labels: {labels}"
-        )
+        say(f"fitted {sum(~table.held_out)} rows, tested {sum(table.held_out)}; labels: {labels}")
         for title, figure in (
             ("Table 1: RMSE", "rmse"),
             ("\nTable 2: Pearson's correlation", "pearson"),

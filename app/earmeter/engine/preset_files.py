@@ -57,7 +57,7 @@ def read_table(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: {error}") from None
-    if (version := table.pop("format", FORMAT)) != FORMAT:
+    if str(version := table.pop("format", FORMAT)) != str(FORMAT):
         raise InputError(f"{path}: format is {version!r}, but this earmeter reads format {FORMAT}")
     return table
 
@@ -72,14 +72,14 @@ def _lowered(table: dict[str, Any]) -> dict[str, Any]:
 def convert(table: dict[str, Any], record: type[_Record], origin: object) -> _Record:
     """Check a table against a record, and explain what does not fit."""
     try:
-        return msgspec.convert(table, record)
+        return msgspec.convert(table, record, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(f"{origin}: {_explain(str(error), record)}") from None
 
 
 def _explain(message: str, record: type[msgspec.Struct]) -> str:
     problem, _, place = message.partition(" - at `$.")
-    place = place.rstrip("`")
+    place = place.rstrip("`").removesuffix("[...]")
     info: Any = msgspec.inspect.type_info(record)
     for key in re.findall(r"[a-z_]+", place):
         info = next((f.type for f in getattr(info, "fields", ()) if f.name == key), info)

@@ -24,6 +24,7 @@ from earmeter_dsp.resample import resampled
 from earmeter_dsp.spectra import HOP, RATE_HZ, ShortTimeSpectra, Spectra
 
 _LEAST_STEM_MS, _LEAST_MS = 256, round(1000 * LEAST_SPEECH_S)
+_CLEAR_ODDS = 3.0
 _PIECE = 64 * HOP
 _MOST_OFFSET = 10 * RATE_HZ  # between the start of a reference and that of the recording
 
@@ -136,11 +137,12 @@ def _blind_windows(ears: Floats, talker_deg: float) -> list[Evidence]:
     weights, pair = estimator_weights(), blind_rows(talker_deg)
     left, right = VoiceFinder(weights), VoiceFinder(weights)
     parts = [pair.push(left.push(a), right.push(b)) for a, b in _spectra_in_pieces(ears)]
-    rows, heard = (np.concatenate(field) for field in zip(*parts, strict=True))
-    # Stray hops of a long noise must not add up to a talker, so speech has to come in runs.
-    span = min(FULL_WINDOW, heard.size)
-    enough = np.convolve(heard, np.ones(span), "valid") >= min(hops(LEAST_SPEECH_S), span // 3)
-    kept = rows[heard & (np.convolve(enough, np.ones(span)) > 0)]
+    rows, odds = (np.concatenate(field) for field in zip(*parts, strict=True))
+    # Stray hops of a long noise must not add up to a talker: there has to be a second of speech
+    # within a window, or one clear word.
+    span, worth = min(FULL_WINDOW, odds.size), np.select((odds > _CLEAR_ODDS, odds > 0), (4, 1))
+    enough = np.convolve(worth, np.ones(span), "valid") >= hops(LEAST_SPEECH_S)
+    kept = rows[(odds > 0) & (np.convolve(enough, np.ones(span)) > 0)]
     return [from_blind(weights, window) for window in _windows(kept)]
 
 

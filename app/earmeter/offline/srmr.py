@@ -14,8 +14,9 @@ from earmeter.errors import InputError
 from earmeter_dsp.core import HOP_MS, Floats, hops
 from earmeter_dsp.resample import Resampler
 from earmeter_dsp.srmr import toolbox
+from earmeter_dsp.srmr.frame_gate import FrameGate
 from earmeter_dsp.srmr.metric import Metric
-from earmeter_dsp.srmr.modulation import FRAME_HOPS, holds_speech
+from earmeter_dsp.srmr.modulation import FRAME_HOPS
 from earmeter_dsp.srmr.ratio import Ratio, scorer
 
 LEAST_MS = FRAME_HOPS * HOP_MS
@@ -42,6 +43,7 @@ class ChannelScorer:
         streamed = [metric for metric in metrics if not metric.toolbox]
         self._stages = (Channel if find_speech else Filterbanks)(sample_rate, streamed)
         self._frames: dict[Filterbank, list[Floats]] = {}
+        self._gate = FrameGate()
         self._speech: list[bool] = []
         self._whole: list[Floats] | None = [] if len(streamed) < len(metrics) else None
 
@@ -59,7 +61,7 @@ class ChannelScorer:
     @property
     def speech_share(self) -> float:
         """The share of the frames that hold speech."""
-        return float(np.mean(holds_speech(self._speech[: self._hops])))
+        return float(np.mean(self._speech[FRAME_HOPS - 1 : self._hops]))
 
     def score(self, metric: Metric, gate: bool) -> Srmr:
         bank = filterbank_of(metric, self._rate)
@@ -70,7 +72,7 @@ class ChannelScorer:
         else:
             frames = np.concatenate(self._frames[bank])[FRAME_HOPS - 1 : self._hops]
         if gate:
-            frames = frames[holds_speech(self._speech[: self._hops])]
+            frames = frames[self._speech[FRAME_HOPS - 1 : self._hops]]
             if len(frames) < hops(LEAST_SPEECH_S):
                 raise InputError(f"the gate found less than {LEAST_SPEECH_S:g} s of speech")
         ratio = scorer(metric, bank[0])(frames)
@@ -84,7 +86,7 @@ class ChannelScorer:
         if isinstance(self._stages, Channel):
             analysis = self._stages.push(samples)
             frames = analysis.frames
-            self._speech += analysis.voice.speech.tolist()
+            self._speech += map(self._gate.push, analysis.voice.speech)
         else:
             frames = self._stages.modulation(samples)
         for bank, new in frames.items():

@@ -16,8 +16,6 @@ from earmeter_dsp.spectra import MEL16
 Ear = Literal["left", "right"]
 
 NO_AUDIBLE_SPEECH = "no audible speech"
-AUDIBLE_DB = -12.0
-"""Under this effective SNR, at 5% of keywords, speech is not told from noise without stems."""
 
 _CLEAR_LEAD_DB = 1.0
 _WIDE_INTERVAL = 0.5
@@ -78,7 +76,7 @@ class Judge:
 
     def __call__(self, evidence: Evidence) -> Intelligibility:
         both_db = float(evidence.effective_db[3])
-        if evidence.source != "stems" and both_db < AUDIBLE_DB:
+        if not evidence.audible:
             return self.nothing(evidence.source)
         left, right, better, score, low, high = self._scores(evidence).tolist()
         ears: list[float | None] = [left, right]

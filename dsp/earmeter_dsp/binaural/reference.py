@@ -23,25 +23,23 @@ _EMPTY = 1536  # taps before those, which hold only the fit's own noise and so m
 _TAPS = _EMPTY + _EARLY + _LATE
 _CELL = 128  # taps in a cell of the response's spectrogram
 _PLAIN_STEPS, _WEIGHTED_STEPS = 5, 6  # of conjugate gradients
-_ALONE, _IN_COMPANY = 6, 2.2
+_ALONE, _IN_COMPANY = 5, 1.8  # times the fit's noise, for a cell to stay
 _REFIT_HOPS = 8
 
 
-def _smoothed_power(x: Floats, size: int) -> Floats:
-    """The power spectrum in steps of about 60 Hz, on the bins of a transform of this size."""
-    segments = x[..., : x.shape[-1] // STEP * STEP].reshape(*x.shape[:-1], -1, STEP)
-    power = np.mean(np.abs(fft.rfft(segments * np.hanning(STEP).astype(np.float32))) ** 2, axis=-2)
-    power = (power + 1e-7 * power.max() + 1e-30) / (3 * STEP / 8)
-    return np.asarray(power[..., np.rint(np.linspace(0, STEP // 2, size // 2 + 1)).astype(int)])
+def _flattened(x: Floats) -> Floats:
+    """(channels, n) with every cell of its spectrogram made equally loud, so no burst prevails."""
+    cells = _cells(segment(x, 0, -(-x.shape[1] // STEP) * STEP), FRAME)
+    size = np.abs(cells)
+    return _from_cells(cells / (size + 0.1 * size.mean(axis=1, keepdims=True) + np.float32(1e-20)))
 
 
 def find_delay(reference: Floats, ears: Floats, most: int) -> int:
     """By how many samples the ears, (2, n), lag the reference, up to `most` either way."""
-    size = fft.next_fast_len(max(reference.size, ears.shape[1]) + most, real=True)
-    whitening = np.sqrt(_smoothed_power(reference, size)) * np.sqrt(_smoothed_power(ears, size))
-    lags = fft.irfft(fft.rfft(ears, size) * fft.rfft(reference, size).conj() / whitening, size)
-    strength = np.sum(np.roll(lags, most, axis=1)[:, : 2 * most + 1] ** 2, axis=0)
-    return int(strength.argmax()) - most
+    size = fft.next_fast_len(max(reference.size, ears.shape[1]) + STEP + most, real=True)
+    source, heard = (fft.rfft(_flattened(x), size) for x in (reference[None], ears))
+    lags = np.roll(fft.irfft(heard * source.conj(), size), most, axis=1)[:, : 2 * most + 1]
+    return int(np.sum(lags**2, axis=0).argmax()) - most
 
 
 def segment(x: Floats, start: int, end: int) -> Floats:
@@ -54,8 +52,8 @@ def segment(x: Floats, start: int, end: int) -> Floats:
 
 
 def _cells(x: Floats, size: int) -> Spectra:
-    """The spectrogram of (2, n), with n a multiple of size / 2, in a tight frame."""
-    pieces = np.pad(x, ((0, 0), (size // 2, size // 2))).reshape(2, -1, size // 2)
+    """The spectrogram of (channels, n), with n a multiple of size / 2, in a tight frame."""
+    pieces = np.pad(x, ((0, 0), (size // 2, size // 2))).reshape(len(x), -1, size // 2)
     return np.asarray(
         fft.rfft(np.concatenate((pieces[:, :-1], pieces[:, 1:]), axis=2) * _root_hann(size))
     )
@@ -65,7 +63,7 @@ def _from_cells(cells: Spectra) -> Floats:
     frames = fft.irfft(cells)
     half = frames.shape[2] // 2
     frames *= _root_hann(2 * half)
-    return np.asarray((frames[:, 1:, :half] + frames[:, :-1, half:]).reshape(2, -1))
+    return np.asarray((frames[:, 1:, :half] + frames[:, :-1, half:]).reshape(len(cells), -1))
 
 
 def _root_hann(size: int) -> Floats:

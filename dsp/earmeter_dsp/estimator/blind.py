@@ -12,14 +12,17 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from earmeter_dsp.core import Flags, Floats, decibels
+from earmeter_dsp.core import Floats, decibels
 from earmeter_dsp.estimator import formulas
 from earmeter_dsp.estimator.band_network import BandStack, BandWeights
 from earmeter_dsp.estimator.network import Stack, StackWeights, dense
 from earmeter_dsp.estimator.pair_features import PairFeatures
 from earmeter_dsp.estimator.voice_features import VoiceFeatures
 from earmeter_dsp.lanes import aligned
-from earmeter_dsp.spectra import FRAMES_PER_HOP, MEL16, Spectra
+from earmeter_dsp.spectra import MEL16, Spectra
+
+_ODDS_SCALE = np.float32(formulas.PRESENCE_GAIN / (2 * MEL16.count))
+_OPENS, _STAYS_OPEN = 3.0, 1.0  # log odds, chosen on the validation split
 
 ROW = (2, 16, MEL16.count)
 """What the band stack says of a hop: ears, outputs, bands."""
@@ -49,10 +52,7 @@ class Voice:
     features: Floats
     state: Floats
     """The voice stack's output for each hop; the first is the log odds of speech."""
-
-    @property
-    def speech(self) -> Flags:
-        return self.state[:, 0] > 0
+    speech: list[bool]
 
 
 class VoiceFinder:
@@ -60,13 +60,15 @@ class VoiceFinder:
 
     def __init__(self, weights: Weights) -> None:
         self._features, self._stack = VoiceFeatures(), Stack(weights.voice)
+        self._open = False
 
     def push(self, spectra: Spectra) -> Voice:
-        power = MEL16.power(spectra)
-        features, floor = self._features.push(spectra, power)
-        by_hop = np.add.reduce(power.reshape(-1, FRAMES_PER_HOP, MEL16.count), 1) / FRAMES_PER_HOP
-        last_floor = floor[FRAMES_PER_HOP - 1 :: FRAMES_PER_HOP]
-        return Voice(spectra, by_hop, last_floor, features, self._stack.push(features))
+        features, power, floor = self._features.push(spectra)
+        state, speech = self._stack.push(features), []
+        for odds in state[:, 0].tolist():
+            self._open = odds > (_STAYS_OPEN if self._open else _OPENS)
+            speech.append(self._open)
+        return Voice(spectra, power, floor, features, state, speech)
 
 
 class PairListener:
@@ -76,8 +78,8 @@ class PairListener:
         self._features, self._steering = PairFeatures(), steering
         self._stacks = BandStack(weights.band), BandStack(weights.band)
 
-    def push(self, left: Voice, right: Voice) -> tuple[Floats, Flags]:
-        """Return a ROW for each hop, and whether the talker is heard in it."""
+    def push(self, left: Voice, right: Voice) -> tuple[Floats, Floats]:
+        """Return a ROW for each hop, and the log odds that the talker is heard in it."""
         turned = right.spectra if self._steering is None else right.spectra * self._steering
         by_band, shared = formulas.band_inputs(
             np.array((left.features, right.features)),
@@ -88,7 +90,7 @@ class PairListener:
         for ear, voice in enumerate((left, right)):
             rows[:, ear] = self._stacks[ear].push(by_band[ear], shared[ear])
             rows[:, ear, formulas.LEVEL] = decibels(voice.power)
-        return rows, np.add.reduce(rows[:, :, formulas.PRESENCE], (1, 2)) > 0
+        return rows, np.add.reduce(rows[:, :, formulas.PRESENCE], (1, 2)) * _ODDS_SCALE
 
 
 def guess(weights: Weights, rows: Floats) -> formulas.Guess:

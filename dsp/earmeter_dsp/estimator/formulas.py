@@ -19,6 +19,9 @@ BAND_INPUTS = 2 * (2 + BY_BAND) + PAIR_FEATURES // MEL16.count
 PRESENCE, SHARE, SPEECH, TRUST, NOISE, UNMASKING, GLIMPSES, LEVEL, FREE = range(9)
 """LEVEL is no output: the band's level in dB takes its place."""
 
+PRESENCE_GAIN = 3
+"""Times the mean PRESENCE of all bands of both ears, it gives log odds."""
+
 _BANDS = MEL16.count
 _NEPERS = 0.2302585  # of power, in a dB
 

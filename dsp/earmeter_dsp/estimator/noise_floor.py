@@ -9,7 +9,8 @@ _STRETCH, _STRETCHES = 12, 8  # 1.5 s in all, which nearly always holds a gap be
 
 
 @kernel
-def _track(power: Floats, seen: int, smooth: Floats, extremes: Floats, out: Floats) -> None:
+def track(power: Floats, seen: int, smooth: Floats, extremes: Floats, out: Floats) -> None:
+    """From band power (frames, bands), its least and greatest over 1.5 s: (2, frames, bands)."""
     for frame in range(len(power)):
         count = seen + frame
         row = count // _STRETCH % _STRETCHES
@@ -27,17 +28,6 @@ def _track(power: Floats, seen: int, smooth: Floats, extremes: Floats, out: Floa
             out[0, frame, band], out[1, frame, band] = least, most
 
 
-class NoiseFloor:
-    """The least and the greatest smoothed power of each band over the last 1.5 s."""
-
-    def __init__(self, bands: int) -> None:
-        self._seen = 0
-        self._smooth = np.zeros(bands, np.float32)
-        self._extremes = np.zeros((_STRETCHES, 2, bands), np.float32)
-
-    def push(self, power: Floats) -> Floats:
-        """Take band power (frames, bands); return floor and ceiling, (2, frames, bands)."""
-        out = np.empty((2, *power.shape), np.float32)
-        _track(power, self._seen, self._smooth, self._extremes, out)
-        self._seen += len(power)
-        return out
+def fresh_state(bands: int) -> tuple[Floats, Floats]:
+    """The `smooth` and `extremes` that `track` keeps between calls."""
+    return np.zeros(bands, np.float32), np.zeros((_STRETCHES, 2, bands), np.float32)

@@ -4,7 +4,7 @@ import numpy as np
 
 from earmeter_dsp.core import Floats, kernel
 from earmeter_dsp.estimator.network import dense
-from earmeter_dsp.estimator.noise_floor import NoiseFloor
+from earmeter_dsp.estimator.noise_floor import fresh_state, track
 from earmeter_dsp.lanes import aligned, fma, load, splat, store
 from earmeter_dsp.spectra import BIN_HZ, FRAMES_PER_HOP, MEL16, Spectra
 
@@ -111,18 +111,46 @@ def _harmonics(spectra: Spectra, combs: Floats, steady: Floats, out: Floats) -> 
             out[hop, start + group] = best
 
 
+@kernel
+def _features(
+    spectra: Spectra, weights: Floats, combs: Floats, seen: int, smooth: Floats, extremes: Floats,
+    usual: Floats, steady: Floats, out: Floats, by_hop: Floats,
+) -> None:  # fmt: skip
+    power = np.empty((len(spectra), _BANDS), np.float32)
+    cells = np.empty(_ALL_BINS, np.float32)
+    for frame in range(len(spectra)):
+        row = spectra[frame]
+        for k in range(_ALL_BINS):
+            cells[k] = row[k].real ** 2 + row[k].imag ** 2
+        even = odd = splat(0)
+        for k in range(0, _ALL_BINS, 2):
+            even = fma(splat(cells[k]), load(weights, k * _BANDS), even)
+            odd = fma(splat(cells[k + 1]), load(weights, (k + 1) * _BANDS), odd)
+        store(power, frame * _BANDS, even + odd)
+    tracked = np.empty((2, len(spectra), _BANDS), np.float32)
+    track(power, seen * FRAMES_PER_HOP, smooth, extremes, tracked)
+    _levels(power, tracked, seen, usual, out)
+    _peakiness(spectra, weights, power, out)
+    _harmonics(spectra, combs, steady, out)
+    for hop in range(len(out)):
+        first, mean = hop * FRAMES_PER_HOP, splat(0)
+        for frame in range(first, first + FRAMES_PER_HOP):
+            mean = fma(load(power, frame * _BANDS), splat(1 / FRAMES_PER_HOP), mean)
+        store(by_hop[0], hop * _BANDS, mean)
+        store(by_hop[1], hop * _BANDS, load(tracked, (first + FRAMES_PER_HOP - 1) * _BANDS))
+
+
 class VoiceFeatures:
     def __init__(self) -> None:
-        self._floor = NoiseFloor(_BANDS)
-        self._seen, self._usual = 0, np.zeros(_BANDS, np.float32)
-        self._steady = np.zeros(_BINS, np.float32)
+        self._seen = 0
+        usual, steady = np.zeros(_BANDS, np.float32), np.zeros(_BINS, np.float32)
+        self._state = (*fresh_state(_BANDS), usual, steady)
 
-    def push(self, spectra: Spectra, power: Floats) -> tuple[Floats, Floats]:
-        """Take whole hops and their Mel-16 power; return (hops, VOICE_FEATURES) and the floor."""
-        out = np.empty((len(spectra) // FRAMES_PER_HOP, VOICE_FEATURES), np.float32)
-        extremes = self._floor.push(power)
-        _levels(power, extremes, self._seen, self._usual, out)
-        self._seen += len(out)
-        _peakiness(spectra, MEL16.weights, power, out)
-        _harmonics(spectra, _COMBS, self._steady, out)
-        return out, extremes[0]
+    def push(self, spectra: Spectra) -> tuple[Floats, Floats, Floats]:
+        """Take whole hops; return their features, Mel-16 power and noise floor."""
+        count = len(spectra) // FRAMES_PER_HOP
+        out = np.empty((count, VOICE_FEATURES), np.float32)
+        by_hop = np.empty((2, count, _BANDS), np.float32)
+        _features(spectra, MEL16.weights, _COMBS, self._seen, *self._state, out, by_hop)
+        self._seen += count
+        return out, by_hop[0], by_hop[1]

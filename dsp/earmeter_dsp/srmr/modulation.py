@@ -1,8 +1,6 @@
 """The modulation filterbank, and its energy in frames of 256 ms."""
 
-from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -151,8 +149,3 @@ class ModulationEnergy:
         out = np.empty((count, BANDS * MODULATION_BANDS), np.float32)
         _energies(envelopes, steps, *self._design, self._state, out)
         return out.reshape(count, BANDS, MODULATION_BANDS)
-
-
-def holds_speech(speech: Sequence[bool]) -> list[bool]:
-    """For each complete frame, whether either of its two heavily weighted hops is speech."""
-    return [a or b for a, b in pairwise(speech[1:-1])]

@@ -33,8 +33,8 @@ class _Blind:
         self._rows, self._judge = blind_rows(rig.talker_deg), Judge(rig.model, rig.scale)
 
     def row(self, hop: Mapping[str, Analysis], ears: tuple[str, str]) -> Floats | None:
-        rows, heard = self._rows.push(hop[ears[0]].voice, hop[ears[1]].voice)
-        return rows[0] if heard[0] else None
+        rows, odds = self._rows.push(hop[ears[0]].voice, hop[ears[1]].voice)
+        return rows[0] if odds[0] > 0 else None
 
     def estimate(self, rows: Floats) -> Intelligibility:
         return self._judge(evidence.from_blind(estimator_weights(), rows))
@@ -52,7 +52,7 @@ class _Referenced:
     def row(self, hop: Mapping[str, Analysis], ears: tuple[str, str]) -> Floats | None:
         audio = np.hstack((self._waiting, [hop[role].audio for role in ("reference", *ears)]))
         self._waiting = audio[:, HOP:]
-        talking = bool(hop["reference"].voice.speech[0])
+        talking = hop["reference"].voice.speech[0]
         stems = self._tracker.push(audio[0, :HOP], audio[1:, :HOP], talking)
         if stems is None or not talking:
             return None

@@ -1,6 +1,5 @@
 """The rolling SRMR scores of one channel."""
 
-from collections import deque
 from collections.abc import Iterator, Mapping
 
 from earmeter.engine.channel import Analysis, filterbank_of
@@ -10,7 +9,8 @@ from earmeter.engine.rolling import Rolling
 from earmeter_dsp.activity import SILENT_POWER, Activity, ActivityTracker
 from earmeter_dsp.core import hops
 from earmeter_dsp.srmr.envelopes import BANDS
-from earmeter_dsp.srmr.modulation import FRAME_HOPS, MODULATION_BANDS, holds_speech
+from earmeter_dsp.srmr.frame_gate import FrameGate
+from earmeter_dsp.srmr.modulation import MODULATION_BANDS
 from earmeter_dsp.srmr.ratio import scorer
 
 
@@ -18,7 +18,7 @@ class RollingSrmr:
     def __init__(self, rig: Rig, role: str, sample_rate: int) -> None:
         self._role, self._gate = role, rig.gate
         self._tracker = ActivityTracker()
-        self._speech: deque[bool] = deque(maxlen=FRAME_HOPS)
+        self._frames = FrameGate()
         self._window_hops = self._silent_hops = hops(rig.window_s)
         self.titles = {}
         self._scores = []
@@ -31,8 +31,7 @@ class RollingSrmr:
     def step(self, hop: Mapping[str, Analysis]) -> list[Score]:
         analysis = hop[self._role]
         activity = self._activity(analysis)
-        self._speech.append(activity is Activity.SPEECH)
-        counts = len(self._speech) == FRAME_HOPS and holds_speech(list(self._speech))[0]
+        counts = self._frames.push(activity is Activity.SPEECH)
         scores = []
         for key, bank, rolling in self._scores:
             if not self._gate and activity is Activity.SILENT:
@@ -45,7 +44,7 @@ class RollingSrmr:
         voice = analysis.voice
         power = float(voice.power.sum())
         if self._gate:
-            return self._tracker.push(bool(voice.speech[0]), power, float(voice.floor.sum()))
+            return self._tracker.push(voice.speech[0], power, float(voice.floor.sum()))
         # Without the gate everything counts, until the window holds nothing but silence.
         self._silent_hops = self._silent_hops + 1 if power < SILENT_POWER else 0
         return Activity.SILENT if self._silent_hops >= self._window_hops else Activity.SPEECH
