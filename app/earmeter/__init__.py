@@ -8,16 +8,20 @@ from earmeter.errors import InputError
 if TYPE_CHECKING:
     from earmeter.engine.monitor import Monitor
     from earmeter.engine.reading import Reading
+    from earmeter.offline.headset import headset
     from earmeter.offline.intelligibility import intelligibility
+    from earmeter.offline.quality import quality
     from earmeter.offline.srmr import srmr
 
-__all__ = ["InputError", "Monitor", "Reading", "intelligibility", "srmr"]
+__all__ = ["InputError", "Monitor", "Reading", "headset", "intelligibility", "quality", "srmr"]
 
 # Loaded on first use, so that the command line and the capture process start without numba.
 _HOMES = {
     "Monitor": "engine.monitor",
     "Reading": "engine.reading",
     "intelligibility": "offline.intelligibility",
+    "headset": "offline.headset",
+    "quality": "offline.quality",
     "srmr": "offline.srmr",
 }
 

@@ -17,3 +17,9 @@ def require_new(path: Path, force: bool) -> Path:
     if not os.access(path.parent, os.W_OK):
         raise InputError(f"no permission to write in {path.parent}")
     return path
+
+
+def require_picture(path: Path, force: bool) -> Path:
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"{path}: a plot must end in .png, .svg or .pdf")
+    return require_new(path, force)

@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from earmeter_dsp.core import Floats
+from earmeter_dsp.core import Floats, hops
+
+FULL_WINDOW = hops(4)
+"""The window that the models were trained for."""
+
+
+def split_windows(rows: Floats) -> list[Floats]:
+    """Equal parts of about that length."""
+    return np.array_split(rows, max(1, round(len(rows) / FULL_WINDOW))) if len(rows) else []
 
 
 class RollingWindow:

@@ -2,7 +2,6 @@
 
 import argparse
 import multiprocessing
-import time
 from functools import partial
 from typing import Any
 
@@ -16,10 +15,11 @@ from earmeter_dsp.binaural.listener import CURVES, OFFSET_DB, USEFUL_DB
 from earmeter_dsp.estimator import formulas
 from earmeter_dsp.estimator.band_network import NEIGHBOURLY
 from earmeter_dsp.estimator.voice_features import VOICE_FEATURES
+from earmeter_dsp.window import FULL_WINDOW
+from scripts.studies import layers
 from scripts.studies.corpus import ROOT, Split, corpus
 from scripts.studies.estimator_examples import FEATURE_STEP, PER_PLACE, Examples, examples
-
-Parameters = dict[str, Any]
+from scripts.studies.layers import Parameters, dense, shifted
 
 BATCH = 12
 
@@ -40,15 +40,7 @@ def simulate(split: Split, count: int, seed: int) -> Examples:
 
 
 def initial(random: np.random.Generator) -> Parameters:
-    def matrix(*shape: int, gain: float = 1) -> Any:
-        weights = (
-            gain
-            * random.standard_normal((*shape[:-2], shape[-2] + 1, shape[-1]))
-            / shape[-2] ** 0.5
-        )
-        weights[..., -1, :] = 0
-        return jnp.asarray(weights, jnp.float32)
-
+    matrix = partial(layers.matrix, random)
     return {
         "voice_first": matrix(VOICE_FEATURES, 64),
         "voice_mix": matrix(5, 128, 96),
@@ -66,54 +58,35 @@ def initial(random: np.random.Generator) -> Parameters:
     }
 
 
-def _dense(x: Any, weights: Any) -> Any:
-    flat = x.reshape(-1, x.shape[-1]) @ weights[:-1] + weights[-1]
-    return flat.reshape(*x.shape[:-1], -1)
-
-
-def _shifted(x: Any, by: int, axis: int) -> Any:
-    return jax.lax.pad(x, 0.0, [(by, -by, 0) if a == axis else (0, 0, 0) for a in range(x.ndim)])
-
-
-def _voice_stack(p: Parameters, x: Any) -> Any:
-    h = _dense(x, p["voice_first"])
-    for block, (mix, back) in enumerate(zip(p["voice_mix"], p["voice_back"], strict=True)):
-        now_and_then = jnp.concatenate((h, _shifted(h, 1 << block, 2)), -1)
-        h += _dense(jax.nn.relu(_dense(now_and_then, mix)), back)
-    return _dense(jax.nn.relu(h), p["voice_last"])
-
-
 def _band_stack(p: Parameters, by_band: Any, shared: Any) -> Any:
     x = by_band.swapaxes(-1, -2)
-    x = jnp.concatenate((x, *(_shifted(x[..., :NEIGHBOURLY], by, 3) for by in (1, -1))), -1)
+    x = jnp.concatenate((x, *(shifted(x[..., :NEIGHBOURLY], by, 3) for by in (1, -1))), -1)
     h = (
-        _dense(x, p["band_first"])
+        dense(x, p["band_first"])
         + p["band_identity"].T
-        + _dense(shared, p["band_context"])[..., None, :]
+        + dense(shared, p["band_context"])[..., None, :]
     )
     for block in range(len(p["band_mix"])):
-        now_and_then = jnp.concatenate((h, _shifted(h, 1 << block, 2)), -1)
-        common = _dense(h.mean(axis=3, keepdims=True), p["band_across"][block])
-        h += _dense(
-            jax.nn.relu(_dense(now_and_then, p["band_mix"][block]) + common), p["band_back"][block]
+        now_and_then = jnp.concatenate((h, shifted(h, 1 << block, 2)), -1)
+        common = dense(h.mean(axis=3, keepdims=True), p["band_across"][block])
+        h += dense(
+            jax.nn.relu(dense(now_and_then, p["band_mix"][block]) + common), p["band_back"][block]
         )
-    return _dense(h, p["band_last"]).swapaxes(-1, -2)
+    return dense(h, p["band_last"]).swapaxes(-1, -2)
 
 
 def forward(p: Parameters, batch: Examples) -> tuple[Any, Any, Any, formulas.Guess, Any]:
     features = batch.features.astype(jnp.float32) * FEATURE_STEP
     voice, cues = features[..., :VOICE_FEATURES], features[..., VOICE_FEATURES:]
-    state = _voice_stack(p, voice)
+    state = layers.stack(p, "voice", voice)
     rows = _band_stack(p, *formulas.band_inputs(voice, state, cues))
     rows = rows.at[..., formulas.LEVEL, :].set(batch.level_db.astype(jnp.float32))
     together = formulas.PRESENCE_GAIN * rows[..., formulas.PRESENCE, :].mean(axis=(1, 3))[:, None]
     # A trace of every hop counts, so that a window where nothing was heard still teaches.
     heard = batch.windows * jnp.where(together > 0, 1, 0.001)
     count = heard.sum(axis=2)
-    *snrs_db, x = formulas.summarise(
-        rows[:, None], heard / count[..., None], count / formulas.FULL_WINDOW
-    )
-    head = _dense(jax.nn.relu(_dense(x, p["head_hidden"])), p["head_last"])
+    *snrs_db, x = formulas.summarise(rows[:, None], heard / count[..., None], count / FULL_WINDOW)
+    head = dense(jax.nn.relu(dense(x, p["head_hidden"])), p["head_last"])
     presence = jnp.concatenate((state[..., 0], together), 1)
     return (
         presence,
@@ -172,30 +145,17 @@ def _validate(p: Parameters, batch: Examples) -> dict[str, Any]:
 def train(data: Examples, held_out: Examples, steps: int, seed: int) -> Parameters:
     random = np.random.default_rng(seed)
     p = initial(random)
-    schedule = optax.warmup_cosine_decay_schedule(0, 2.5e-3, 100, steps, 2e-5)
-    matrices = jax.tree.map(lambda w: optax.contrib.MuonDimensionNumbers(w.ndim - 2, w.ndim - 1), p)
-    muon = optax.contrib.muon(
-        schedule, weight_decay=0.03, muon_weight_dimension_numbers=matrices, consistent_rms=0.2
-    )
-    optimiser = optax.chain(optax.clip_by_global_norm(3), muon)
-    state = optimiser.init(p)
 
-    @jax.jit
-    def step(p: Parameters, state: Any, batch: Examples) -> tuple[Parameters, Any]:
-        gradient = jax.grad(lambda p: sum(losses(p, batch).values()))(p)
-        updates, state = optimiser.update(gradient, state, p)
-        return optax.apply_updates(p, updates), state
-
-    started = time.monotonic()
-    for done in range(1, steps + 1):
+    def batch() -> Examples:
         chosen = random.integers(len(data.features), size=BATCH)
-        p, state = step(p, state, Examples(*(field[chosen] for field in data)))
-        if done % (steps // 10) == 0:
-            starts = range(0, len(held_out.features), 64)
-            parts = [_validate(p, Examples(*(f[s : s + 64] for f in held_out))) for s in starts]
-            means = ", ".join(f"{k} {np.mean([part[k] for part in parts]):.4f}" for k in parts[0])
-            print(f"step {done}, {time.monotonic() - started:.0f} s: {means}", flush=True)
-    return p
+        return Examples(*(field[chosen] for field in data))
+
+    def report(p: Parameters) -> str:
+        starts = range(0, len(held_out.features), 64)
+        parts = [_validate(p, Examples(*(f[s : s + 64] for f in held_out))) for s in starts]
+        return ", ".join(f"{k} {np.mean([part[k] for part in parts]):.4f}" for k in parts[0])
+
+    return layers.descend(p, lambda p, b: sum(losses(p, b).values()), batch, steps, 0.03, report)
 
 
 def main() -> None:
@@ -208,8 +168,7 @@ def main() -> None:
     p = train(
         simulate("train", options.examples, options.seed), held_out, options.steps, options.seed
     )
-    halves = {name: np.asarray(weights, np.float16) for name, weights in p.items()}
-    write_arrays(ROOT / "presets/models/estimator.npz", halves)
+    write_arrays(ROOT / "presets/models/estimator.npz", layers.halved(p))
 
 
 if __name__ == "__main__":

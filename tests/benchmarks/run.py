@@ -1,6 +1,6 @@
 """Times earmeter beside its peers, on one thread: ``python -m tests.benchmarks.run``.
 
-SRMRpy and pyclarity are used if they can be imported. Run it while the machine is idle.
+SRMRpy, pyclarity and speechmos are used if they can be imported. Run it while the machine is idle.
 """
 
 import os
@@ -21,6 +21,7 @@ import soundfile
 import soxr
 
 import earmeter
+from earmeter.sources.headset import HeadsetSource
 from tests import reference, signals
 from tests.signals import RATE
 
@@ -92,7 +93,14 @@ def silence():
 def live():
     ears = soxr.resample(sum(signals.scene(60, 5, 30)), RATE, 48000).astype(np.float32)
     four = np.column_stack((0.1 * ears, ears))[:, [0, 2, 1, 3]].copy()
-    for preset, audio in (("headset", ears), ("binaural", ears), ("both", four)):
+    headset = HeadsetSource(signals.speech(30), [signals.white(30)])
+    steps = ((2, False), (10, True), (2, False), (16, True))
+    parts = [
+        headset.steer(snr_db=0, talking=talking) or headset.stems(s * RATE).mixture
+        for s, talking in steps
+    ]
+    worn = soxr.resample(np.concatenate(parts), RATE, 48000)
+    for preset, audio in (("headset", worn), ("binaural", ears), ("both", four)):
         for size in (480, 32, 4096) if preset == "both" else (480,):
             steps = []
 
@@ -130,6 +138,21 @@ def intelligibility():
     against("intelligibility from stems, 10 s", ours, {"MBSTOI": peer})
 
 
+def quality():
+    x = signals.speech(10)
+    if not find_spec("speechmos"):
+        (taken,) = side_by_side(lambda: earmeter.quality(x, RATE))
+        print(
+            f"quality, 10 s: {1000 * taken:.1f} ms; speechmos is not installed, so there is no peer"
+        )
+        return
+    from speechmos import dnsmos
+
+    against(
+        "quality, 10 s", lambda: earmeter.quality(x, RATE), {"DNSMOS": lambda: dnsmos.run(x, RATE)}
+    )
+
+
 def commands():
     def python(*arguments):
         return lambda: subprocess.run([sys.executable, *arguments], capture_output=True, check=True)
@@ -154,5 +177,12 @@ def commands():
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("srmr", "silence", "live", "intelligibility", "commands"):
+    for name in sys.argv[1:] or (
+        "srmr",
+        "silence",
+        "live",
+        "intelligibility",
+        "quality",
+        "commands",
+    ):
         globals()[name]()

@@ -35,7 +35,7 @@ def four_channels(rate):
 @example(44100, [1])
 def test_any_block_sizes_give_the_readings_of_one_block(rate, sizes):
     audio, expected = four_channels(rate)
-    assert None not in expected[-1][1].values()
+    assert all(expected[-1][1][key] for key in ("iem-left.quality", "intelligibility"))
     monitor, found, start = earmeter.Monitor("both", rate), [], 0
     for size in cycle(sizes):
         found += monitor.push(audio[start : start + size])
@@ -165,11 +165,12 @@ from earmeter.engine.compiling import warm_up
 from earmeter.sources.demo_sounds import talk
 Kernel = numba.core.registry.CPUDispatcher
 kernels = lambda: sum(len(k.overloads) for k in gc.get_objects() if type(k) is Kernel)
-monitor = earmeter.Monitor("binaural", 44100, channels={"iem": 1, "left": 2, "right": 3})
+monitor = earmeter.Monitor("binaural", 44100, channels={"iem": 1, "oem": 2, "left": 2, "right": 3})
 warm_up(monitor.rig, 44100)
 before = kernels()
-audio = np.frombuffer(np.tile(soxr.resample(talk("john"), 16000, 44100)[:, None], 3), np.float32)
-last = monitor.push(audio.reshape(-1, 3))[-1]
+voice = soxr.resample(talk("john"), 16000, 44100)[:, None]
+monitor.push(voice * [0.05, 1, 1])
+last = monitor.push(np.frombuffer((voice * [3, 1, 1]).tobytes()).reshape(-1, 3))[-20]
 print(before > 0, kernels() - before, None in last.scores.values())
 """
     assert run_python(code).split() == ["True", "0", "False"]

@@ -64,7 +64,7 @@ def test_a_recording_arrives_bit_exact_and_reads_as_its_file_does(pulse, wav, ca
     from_file = Session(Choice("file", str(lined_up)).open(rig), rig, real_time=False).readings()
     pairs = list(zip(live, from_file, strict=False))
     assert all((a.time_s, a.scores, a.reasons) == (b.time_s, b.scores, b.reasons) for a, b in pairs)
-    assert sum(None not in a.scores.values() for a, _ in pairs) > 40
+    assert sum(a.scores["iem.srmr-iem"] is not None for a, _ in pairs) > 40
     assert live[-1].dropouts == 0
 
 

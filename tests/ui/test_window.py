@@ -1,11 +1,15 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog
 
+import earmeter
 from earmeter.engine.rig import load_rig
 from earmeter.sources.choice import Choice
 from earmeter.ui import memory
 from earmeter.ui.band_snr_panel import BandSnrPanel
+from earmeter.ui.earpiece_panel import EarpiecePanel
+from earmeter.ui.headset_panel import HeadsetPanel
 from earmeter.ui.history import MASKED
 from earmeter.ui.intelligibility_panel import IntelligibilityPanel
 from earmeter.ui.levels_panel import LevelsPanel
@@ -36,8 +40,8 @@ def play(window, qtbot):
 
 
 def test_the_headset_scene_shows_its_scores_and_their_spectrum(window, play):
-    panels = play(Choice("demo", "headset"), "headset", 7)
-    assert set(panels) == {SrmrPanel, SpectrumPanel, LevelsPanel}
+    panels = play(Choice("demo", "headset"), "headset", 5.5)
+    assert set(panels) == {SrmrPanel, SpectrumPanel, HeadsetPanel, EarpiecePanel, LevelsPanel}
     reading, scores, spectrum = window.history.latest, panels[SrmrPanel], panels[SpectrumPanel]
     assert {key: tile.value.text() for key, tile in scores.tiles.items()} == {
         key: f"{reading.scores[key]:.2f}" for key in (KEY, "iem.srmr-norm", "oem.srmr-norm")
@@ -54,14 +58,33 @@ def test_the_headset_scene_shows_its_scores_and_their_spectrum(window, play):
 
 
 def test_a_held_value_is_marked_and_a_masked_one_is_gone(play):
-    tile = play(Choice("demo", "headset"), "headset", 11)[SrmrPanel].tiles[KEY]
+    tile = play(Choice("demo", "headset"), "headset", 7.8)[SrmrPanel].tiles[KEY]
     assert (tile.status.text(), tile.value.isEnabled()) == ("held", False)
     assert float(tile.value.text()) > 1
-    panels = play(Choice("demo", "headset"), "headset", 24)
+    panels = play(Choice("demo", "headset"), "headset", 27.5)
     tile = panels[SrmrPanel].tiles[KEY]
     assert (tile.value.text(), tile.status.text()) == ("–", "masked by noise")
     assert panels[SrmrPanel].timeline.shades[MASKED].isVisible()
     assert not panels[SpectrumPanel].image.isVisible()
+
+
+def test_a_slipped_earplug_raises_the_alarm_and_the_wearers_weights_are_saved(
+    window, play, qtbot, monkeypatch, tmp_path
+):
+    panels = play(Choice("demo", "headset"), "headset", 19.9)
+    reading, earpiece = window.history.latest, panels[EarpiecePanel]
+    assert "lost its seal" in window.message.text()
+    assert earpiece.bars.opts["height"] == list(reading["iem.attenuation"].detail.attenuation_db)
+    assert (
+        panels[HeadsetPanel].tiles["iem.attenuation"].value.text()
+        == f"{reading.scores['iem.attenuation']:.0f} dB"
+    )
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "me.toml"), ""))
+    qtbot.mouseClick(earpiece.save, Qt.MouseButton.LeftButton)
+    assert (
+        len(earmeter.srmr(signals.speech(1), 16000, tmp_path / "me.toml").metric.weighting.gains_db)
+        == 23
+    )
 
 
 def test_the_binaural_scene_shows_which_ear_is_better(window, play):

@@ -7,7 +7,17 @@ from io import TextIOWrapper
 
 import typer
 
-from earmeter.cli import demo, devices, intelligibility, monitor, score, simulate, train
+from earmeter.cli import (
+    demo,
+    devices,
+    evaluate,
+    headset,
+    intelligibility,
+    monitor,
+    score,
+    simulate,
+    train,
+)
 from earmeter.cli.common import say
 from earmeter.errors import InputError
 
@@ -25,9 +35,11 @@ for command in (
     devices.devices,
     monitor.monitor,
     score.score,
+    headset.headset,
     intelligibility.intelligibility,
     simulate.simulate,
     train.train,
+    evaluate.evaluate,
 ):
     app.command()(command)
 

@@ -26,6 +26,10 @@ Screenshot = Annotated[
 Force = Annotated[bool, Option("--force", help="Overwrite existing files.")]
 Jobs = Annotated[int | None, Option(min=1, max=256, help="Files at a time.  [default: one a core]")]
 Channels = Annotated[str | None, Option(metavar="ROLE=N,...", help="For example iem=1,oem=2.")]
+Calibration = Annotated[
+    str | None,
+    Option(metavar="ROLE=DB,...", help="The dB SPL that would read 0 dBFS on each role."),
+]
 ModelName = Annotated[
     str | None,
     Option("--model", metavar="NAME", help="listener (the default), dnn, rf or a trained file."),

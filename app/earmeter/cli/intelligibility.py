@@ -35,7 +35,7 @@ def intelligibility(
     from earmeter.engine.rig import load_rig, parse_channels
     from earmeter.offline.intelligibility_rows import IntelligibilityRows
 
-    roles = None if channels is None else parse_channels(channels)
+    roles = parse_channels(channels)
     rig = load_rig("binaural", roles, model=model, scale=scale, talker_deg=talker)
     rows = IntelligibilityRows(rig, paths, speech, noise, reference, with_bands=style == "json")
     run_batch(rows, paths, style, jobs)

@@ -5,6 +5,7 @@ import typer
 from typer import Option
 
 from earmeter.cli.common import (
+    Calibration,
     Channels,
     Duration,
     Force,
@@ -40,6 +41,8 @@ def monitor(
     model: ModelName = None,
     scale: ScaleName = None,
     talker: Talker = None,
+    calibration: Calibration = None,
+    ratings: Annotated[Path | None, Option(metavar="TOML", help="Curves from 'evaluate'.")] = None,
     rate: Annotated[int | None, Option(metavar="HZ", help="In place of the device's own.")] = None,
     headless: Headless = False,
     style: LogFormat = None,
@@ -48,7 +51,7 @@ def monitor(
     force: Force = False,
 ) -> None:
     """Monitor a device or a recording."""
-    from earmeter.engine.rig import load_rig, parse_channels
+    from earmeter.engine.rig import load_rig, parse_calibration, parse_channels
     from earmeter.sources.choice import Choice
 
     if (device is None) == (file is None):
@@ -56,10 +59,18 @@ def monitor(
     if file and rate:
         raise InputError("--rate is for a device; a file states its own")
     choice = Choice("file", str(file)) if device is None else Choice("device", device, rate)
-    roles = None if channels is None else parse_channels(channels)
+    roles = parse_channels(channels)
     preset = preset or ("headset" if roles else choice.usual_preset())
     rig = load_rig(
-        preset, roles, window_s=window, gate=gate, model=model, scale=scale, talker_deg=talker
+        preset,
+        roles,
+        window_s=window,
+        gate=gate,
+        model=model,
+        scale=scale,
+        talker_deg=talker,
+        calibration=parse_calibration(calibration),
+        ratings=ratings,
     )
     run(choice, rig, headless, style, duration, screenshot, force)
 

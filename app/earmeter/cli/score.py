@@ -10,16 +10,16 @@ def score(
     metric: Annotated[
         list[str] | None,
         Option(
-            metavar="NAME", help="A metric or its TOML file; repeat for more.  [default: srmr-iem]"
+            metavar="NAME",
+            help="quality, an SRMR metric or its file; repeat for more.  [default: srmr-iem]",
         ),
     ] = None,
     gate: Annotated[bool, Option("--gate", help="Score only the speech, without pauses.")] = False,
     style: TableFormat = "table",
     jobs: Jobs = None,
 ) -> None:
-    """Score recordings by SRMR: a row for each file, channel and metric."""
-    from earmeter.engine.preset_files import load_metric
-    from earmeter.offline.score_rows import score_rows
+    """Score recordings: a row for each file, channel and metric."""
+    from earmeter.offline.score_rows import load_measure, score_rows
 
-    metrics = [load_metric(name) for name in metric or ["srmr-iem"]]
+    metrics = [load_measure(name) for name in metric or ["srmr-iem"]]
     run_batch(lambda path: score_rows(path, metrics, gate), paths, style, jobs)

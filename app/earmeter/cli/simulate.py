@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -11,6 +11,7 @@ _Numbers = list[float] | None
 
 def simulate(
     out: Annotated[Path, Argument(help="A new folder.")],
+    scene: Annotated[Literal["binaural", "headset"], Option(case_sensitive=False)] = "binaural",
     speech: Annotated[
         list[Path] | None, Option(help="A file or folder.  [default: a demo sentence]")
     ] = None,
@@ -26,28 +27,37 @@ def simulate(
     ] = None,
     noise_azimuth: Annotated[_Numbers, Option(metavar="DEG", help="[default: 0, ±45, ±90]")] = None,
     snr: Annotated[
-        _Numbers, Option(metavar="DB", help="At the sources.  [default: -6, -12, -18]")
+        _Numbers, Option(metavar="DB", help="[default: -6, -12, -18; headset: -5]")
     ] = None,
     add_noise: Annotated[
         list[str] | None, Option(metavar="NAME@DEG@DB", help="A further noise in every mixture.")
     ] = None,
     sofa: Annotated[Path | None, Option(help="A head in place of KEMAR.")] = None,
     rt60: Annotated[float, Option(metavar="S", help="The room's reverberation time.")] = 0,
+    seal_loss: Annotated[
+        _Numbers, Option(metavar="DB", help="For a headset.  [default: 0]")
+    ] = None,
     seed: Annotated[int, Option(min=0)] = 0,
     force: Force = False,
 ) -> None:
-    """Write binaural mixtures, stems and a manifest, for every combination of the options.
+    """Write mixtures, stems and a manifest, for every combination of the options.
 
-    Repeat an option for more values. The defaults are the paper's grid. Azimuth is positive to the
-    right.
+    Repeat an option for more values. The defaults are those of the two papers. Azimuth is positive
+    to the right.
     """
     from earmeter.engine.model_files import kemar
+    from earmeter.lab.data_set import write_set
     from earmeter.lab.simulate import PAPER_AZIMUTHS_DEG, PAPER_SNRS_DB, Simulation
+    from earmeter.lab.simulate_headset import PAPER_SNR_DB, headset_cases
     from earmeter.sources import demo_sounds
     from earmeter.sources.file import audio_files
     from earmeter.sources.sounds import read_noise, read_sofa, read_sound
     from earmeter_dsp.binaural.scene import Placement
 
+    if scene == "headset" and (speech_azimuth or noise_azimuth or add_noise or sofa or rt60):
+        raise InputError("azimuths, further noises, heads and rooms are for the binaural scene")
+    if scene == "binaural" and seal_loss:
+        raise InputError("--seal-loss needs --scene headset")
     if out.exists() and any(out.iterdir()) and not force:
         raise InputError(f"{out} is not empty; add --force to overwrite what it holds")
     background = []
@@ -64,20 +74,23 @@ def simulate(
         name: read_sound(Path(path))
         for name, path in _named(list(map(str, audio_files(speech or ()))))
     }
-    simulation = Simulation(
-        speeches or {"demo": demo_sounds.sentences("cori")[0]},
-        {name: read_noise(path) for name, path in _named(noise or list(demo_sounds.NOISES))},
-        read_sofa(sofa) if sofa else kemar(),
-        background,
-        rt60,
-        seed,
-    )
-    conditions = simulation.grid(
-        speech_azimuth or PAPER_AZIMUTHS_DEG,
-        noise_azimuth or PAPER_AZIMUTHS_DEG,
-        snr or PAPER_SNRS_DB,
-    )
-    count = sum(1 for _ in progress(simulation.write(out, conditions), len(conditions), "Mixing"))
+    speeches = speeches or {"demo": demo_sounds.sentences("cori")[0]}
+    noises = {name: read_noise(path) for name, path in _named(noise or list(demo_sounds.NOISES))}
+    if scene == "headset":
+        count, cases = headset_cases(
+            speeches, noises, snr or [PAPER_SNR_DB], seal_loss or [0], seed
+        )
+    else:
+        head = read_sofa(sofa) if sofa else kemar()
+        simulation = Simulation(speeches, noises, head, background, rt60, seed)
+        conditions = simulation.grid(
+            speech_azimuth or PAPER_AZIMUTHS_DEG,
+            noise_azimuth or PAPER_AZIMUTHS_DEG,
+            snr or PAPER_SNRS_DB,
+        )
+        count, cases = len(conditions), simulation.cases(conditions)
+    for _ in progress(write_set(out, cases), count, "Mixing"):
+        pass
     say(f"wrote {count} mixtures, listed in {out / 'manifest.csv'}")
 
 

@@ -6,7 +6,7 @@ from typer import Argument, Option
 from earmeter import extras
 from earmeter.cli.common import Force, progress, say
 from earmeter.errors import InputError
-from earmeter.outputs import require_new
+from earmeter.outputs import require_new, require_picture
 
 _Names = list[str] | None
 _Name = TypeVar("_Name", bound=str)
@@ -42,10 +42,10 @@ def train(
 
     if not hold_out and (plot or not out):
         raise InputError("name a noise to test on with --hold-out, or give --out alone")
-    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError(f"{plot}: a plot must end in .png, .svg or .pdf")
-    for path in filter(None, (out, plot)):
-        require_new(path, force)
+    if plot:
+        require_picture(plot, force)
+    if out:
+        require_new(out, force)
     designs = study.designs(
         _chosen("mapping", mapping, get_args(Kind)),
         _chosen("bands", bands, tuple(BAND_SETS)),

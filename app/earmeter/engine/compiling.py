@@ -39,4 +39,8 @@ def warm_up(rig: Rig, sample_rate: int) -> None:
     """Run every kernel that a rig needs, so that none is compiled while audio waits."""
     speech, rate = soundfile.read(SHIPPED / "demo" / "john-1.flac", dtype="float32")
     sentence = resampled(speech[None], rate, sample_rate).T
-    Monitor(rig, sample_rate, gate=False).push(np.tile(sentence, max(rig.channels.values())))
+    monitor = Monitor(rig, sample_rate, gate=False)
+    for inside in (0.1, 4):  # someone else speaks, and then the wearer
+        gains = np.ones(max(rig.channels.values()), np.float32)
+        gains[[rig.channels[inner] - 1 for inner, _ in rig.earpieces]] = inside
+        monitor.push(sentence * gains)

@@ -16,6 +16,7 @@ from earmeter_dsp.binaural.band_snr import FrontEnd
 from earmeter_dsp.binaural.head import Head
 from earmeter_dsp.binaural.mapping import BAND_SETS, Model
 from earmeter_dsp.estimator.blind import Weights
+from earmeter_dsp.quality.score import QualityWeights
 
 FORMAT = 1
 MAPPINGS = ("listener", "dnn", "rf")
@@ -46,6 +47,11 @@ def write_arrays(path: Path, arrays: dict[str, Any]) -> None:
 @cache
 def estimator_weights() -> Weights:
     return Weights.named(read_arrays(SHIPPED / "models" / "estimator.npz"))
+
+
+@cache
+def quality_weights() -> QualityWeights:
+    return QualityWeights.named(read_arrays(SHIPPED / "models" / "quality.npz"))
 
 
 @cache

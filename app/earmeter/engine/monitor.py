@@ -11,6 +11,7 @@ from earmeter.audio import MOST_SIZE, as_columns, checked_rate, require_channel
 from earmeter.engine.analysers import FACTORIES
 from earmeter.engine.channel import LOOK_AHEAD_MS, Channel
 from earmeter.engine.preset_files import PresetName
+from earmeter.engine.quality import QUALITY_METRIC
 from earmeter.engine.reading import Level, Reading, Reason, Score
 from earmeter.engine.rig import Rig, load_rig
 from earmeter.engine.wiring import WiringCheck
@@ -102,7 +103,12 @@ class Monitor:
 
     def _restart(self) -> None:
         rig, rate = self.rig, self.sample_rate
-        self._channels = {role: Channel(rate, rig.metrics_for(role)) for role in rig.channels}
+        self._channels = {
+            role: Channel(
+                rate, rig.metrics_for(role) + (QUALITY_METRIC,) * (role in rig.quality_roles)
+            )
+            for role in rig.channels
+        }
         self._analysers = [analyser for factory in FACTORIES for analyser in factory(rig, rate)]
         self._fresh = True
 
@@ -120,14 +126,20 @@ class Monitor:
             scores = self._skip(Reason.BAD_SAMPLES)
         else:
             scores = self._analyse(audio)
-        meters = tuple(_level(role, *level) for role, level in levels.items())
-        warnings = () if gap else self._wiring.step(meters, audio)
+        meters = tuple(
+            _level(role, *level, self.rig.calibration.get(role)) for role, level in levels.items()
+        )
+        warnings = tuple(score.warning for score in scores if score.warning)
+        warnings += () if gap else self._wiring.step(meters, audio)
         return Reading(self._hop * HOP_MS / 1000, tuple(scores), meters, self._dropouts, warnings)
 
     def _analyse(self, audio: dict[str, Floats]) -> list[Score]:
         self._buffered_from, self._fresh = self._received, False
         hop = {role: channel.push(audio[role]) for role, channel in self._channels.items()}
-        return [score for analyser in self._analysers for score in analyser.step(hop)]
+        scores: list[Score] = []
+        for analyser in self._analysers:
+            scores += analyser.step(hop, scores)
+        return scores
 
     def _skip(self, reason: Reason) -> list[Score]:
         """Leave this hop out, and start afresh from the first sample of the next."""
@@ -139,7 +151,9 @@ class Monitor:
         return [Score(key, None, reason) for key in self.titles]
 
 
-def _level(role: str, mean_square: float, peak: float) -> Level:
+def _level(role: str, mean_square: float, peak: float, offset_db: float | None) -> Level:
     if not (mean_square > 0 and peak <= MOST_SIZE):
         return Level(role, None, None, False)
-    return Level(role, 10 * log10(mean_square), 20 * log10(peak), peak >= _CLIPPED)
+    rms_db = 10 * log10(mean_square)
+    spl_db = None if offset_db is None else rms_db + offset_db
+    return Level(role, rms_db, 20 * log10(peak), peak >= _CLIPPED, spl_db)

@@ -12,6 +12,7 @@ from typing import Any, Literal, TypeVar
 import msgspec
 
 from earmeter.errors import InputError
+from earmeter_dsp.rating_curve import RatingCurve
 from earmeter_dsp.srmr.metric import Metric
 
 FORMAT = 1
@@ -112,3 +113,25 @@ def _shipped_metric(name: str) -> Metric:
 
 def _read_metric(path: Path) -> Metric:
     return convert({"name": path.stem} | read_table(path), Metric, path)
+
+
+class _Curves(msgspec.Struct, forbid_unknown_fields=True):
+    curves: dict[str, RatingCurve]
+
+
+def load_curves(
+    curves: PresetName | dict[str, RatingCurve], folder: Path = Path()
+) -> dict[str, RatingCurve]:
+    """The rating curve of each metric, from a file of ``earmeter evaluate``."""
+    if isinstance(curves, dict):
+        return curves
+    if not isinstance(curves, str | os.PathLike):
+        raise InputError(f"ratings is the path of a file, not {curves!r:.40}")
+    path = folder / os.path.expanduser(curves)
+    return convert(read_table(path), _Curves, path).curves
+
+
+def write_preset(path: Path, table: dict[str, Any]) -> None:
+    import tomli_w
+
+    path.write_text(tomli_w.dumps({"format": FORMAT} | msgspec.to_builtins(table)), "utf-8")

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from earmeter_dsp.binaural.intelligibility import NO_AUDIBLE_SPEECH, Intelligibility
 from earmeter_dsp.core import HOP_S
+from earmeter_dsp.headset.earpiece import LongTermSpectra
+from earmeter_dsp.headset.leak import Seal
 from earmeter_dsp.srmr.ratio import Ratio
 
 
@@ -18,11 +20,13 @@ class Reason(StrEnum):
     MASKED = "masked by noise"
     SILENT = "silent"
     WEARER_SPEAKING = "wearer speaking"
+    TOO_QUIET = "too quiet to judge"
+    LEAK_UNKNOWN = "leak not measured"
     GAP = "gap"
     BAD_SAMPLES = "gap: NaN or infinite samples"
 
 
-Detail = Ratio | Intelligibility
+Detail = Ratio | Intelligibility | Seal | LongTermSpectra
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -35,7 +39,8 @@ class Score:
     fill: float = 0.0
     """How full its window is, 0 to 1."""
     detail: Detail | None = None
-    """The modulation spectrum or the band SNRs behind the value."""
+    """The spectrum or the bands behind the value."""
+    warning: str | None = None
 
     @property
     def status(self) -> str:
@@ -52,6 +57,8 @@ class Level:
     rms_db: float | None
     peak_db: float | None
     clipped: bool
+    spl_db: float | None = None
+    """The RMS level in dB SPL, if the channel is calibrated."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -65,7 +72,7 @@ class Reading:
     dropouts: int
     """How often audio has been lost so far."""
     warnings: tuple[str, ...]
-    """What looks wrong with the channels themselves."""
+    """Alarms, and what looks wrong with the channels themselves."""
 
     @property
     def scores(self) -> dict[str, float | None]:

@@ -14,6 +14,7 @@ from earmeter.engine.preset_files import (
     SHIPPED,
     PresetName,
     convert,
+    load_curves,
     load_metric,
     locate,
     read_table,
@@ -23,6 +24,7 @@ from earmeter.errors import InputError
 from earmeter_dsp.binaural.listener import CURVES, Scale
 from earmeter_dsp.binaural.mapping import Model
 from earmeter_dsp.core import require_range
+from earmeter_dsp.rating_curve import RatingCurve
 from earmeter_dsp.srmr.metric import Metric
 
 ROLES = {
@@ -40,6 +42,7 @@ ROLES = {
 
 LEAST_SPEECH_S = 1.0
 MOST_WINDOW_S = 600.0
+_OTHER_SCORES = {"quality", "snr", "attenuation", "wearer-speaking"}
 _USUAL_METRICS = {"iem": ("srmr-iem", "srmr-norm"), "reference": ()}
 
 
@@ -48,6 +51,9 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
 
     channels: dict[str, int]
     metrics: dict[str, tuple[Metric, ...]] = field(default_factory=dict)
+    quality: tuple[str, ...] = ("iem",)
+    calibration: dict[str, float] = field(default_factory=dict)
+    ratings: dict[str, RatingCurve] = field(default_factory=dict)
     window_s: float = 4.0
     max_age_s: float = 30.0
     gate: bool = True
@@ -73,16 +79,18 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("a trained model has the scale of its labels, and takes no other")
         if not self.channels:
             raise ValueError("no channel has a role")
-        for role in (*self.channels, *self.metrics):
+        for role in (*self.channels, *self.metrics, *self.quality, *self.calibration):
             if role not in ROLES:
                 raise ValueError(f"unknown role '{role}'; the roles are {', '.join(ROLES)}")
         for role, number in self.channels.items():
             require_range(f"the channel for {role}", number, 1, MOST_CHANNELS)
+        for role, offset_db in self.calibration.items():
+            require_range(f"the calibration of {role}", offset_db, 0, 200)
         if ("left" in self.channels) != ("right" in self.channels):
             raise ValueError("the roles left and right need each other")
         for role, metrics in self.metrics.items():
-            if len({metric.name for metric in metrics}) < len(metrics):
-                raise ValueError(f"two metrics for {role} have the same name")
+            if len({metric.name for metric in metrics} - _OTHER_SCORES) < len(metrics):
+                raise ValueError(f"a metric for {role} has the name of another score")
             if toolbox := next((metric for metric in metrics if metric.toolbox), None):
                 raise ValueError(f"{toolbox.name} needs a whole file, so it cannot run live")
 
@@ -96,6 +104,10 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
     def srmr_scores(self) -> dict[str, Metric]:
         """The metric behind the key of each SRMR score."""
         return {f"{role}.{m.name}": m for role in self.channels for m in self.metrics_for(role)}
+
+    @property
+    def quality_roles(self) -> list[str]:
+        return [role for role in self.channels if {role, role.partition("-")[0]} & {*self.quality}]
 
     @property
     def ears(self) -> tuple[str, str] | None:
@@ -121,6 +133,8 @@ def load_rig(
     changes = {key: value for key, value in settings.items() if value is not None}
     if "model" in changes:
         changes["model"] = load_model(changes["model"])
+    if "ratings" in changes:
+        changes["ratings"] = load_curves(changes["ratings"])
     if channels is not None:
         if not isinstance(channels, Mapping) or not all(
             isinstance(number, Integral) for number in channels.values()
@@ -145,6 +159,8 @@ def _read_rig(preset: PresetName) -> Rig:
     table["origin"] = path.stem if path.is_relative_to(SHIPPED) else str(path.resolve())
     try:
         table["model"] = load_model(table.get("model"), path.parent)
+        if "ratings" in table:
+            table["ratings"] = load_curves(table["ratings"], path.parent)
         if isinstance(metrics := table.get("metrics"), dict):
             for role, names in metrics.items():
                 listed = names if isinstance(names, list) else [names]
@@ -154,13 +170,25 @@ def _read_rig(preset: PresetName) -> Rig:
     return convert(table, Rig, path)
 
 
-def parse_channels(text: str) -> dict[str, int]:
-    """Read roles as they are typed: ``iem=1,oem=2``."""
-    channels: dict[str, int] = {}
+def _typed_pairs(text: str, number: str, example: str) -> dict[str, str]:
+    pairs: dict[str, str] = {}
     for item in filter(str.strip, re.split("[,;]", text)):
-        if not (match := re.fullmatch(r"\s*([\w-]+)\s*=\s*(\d{1,9})\s*", item.lower())):
-            raise InputError(f"cannot read '{item}' as role=channel, as in iem=1,oem=2")
-        if match[1] in channels:
+        if not (match := re.fullmatch(rf"\s*([\w-]+)\s*=\s*({number})\s*", item.lower())):
+            raise InputError(f"cannot read '{item}' as a role and a number, as in {example}")
+        if match[1] in pairs:
             raise InputError(f"the role {match[1]} is given twice")
-        channels[match[1]] = int(match[2])
-    return channels
+        pairs[match[1]] = match[2]
+    return pairs
+
+
+def parse_channels(text: str | None) -> dict[str, int] | None:
+    """Read roles as they are typed: ``iem=1,oem=2``."""
+    if text is None:
+        return None
+    return {role: int(n) for role, n in _typed_pairs(text, r"\d{1,9}", "iem=1,oem=2").items()}
+
+
+def parse_calibration(text: str | None) -> dict[str, float] | None:
+    if text is None:
+        return None
+    return {role: float(db) for role, db in _typed_pairs(text, r"-?\d+\.?\d*", "iem=124.5").items()}

@@ -11,6 +11,7 @@ from earmeter.engine.monitor import Monitor
 from earmeter.engine.reading import Reading
 from earmeter.engine.rig import Rig
 from earmeter.errors import InputError
+from earmeter_dsp.core import HOP_MS
 
 
 class Session:
@@ -64,3 +65,5 @@ class Session:
                 if len(samples) == room:
                     break
         yield from self.monitor.finish()
+        if position * 1000 < HOP_MS * self.source.sample_rate and not self._stopped.is_set():
+            raise InputError(f"{self.source.name}: too short; one reading takes {HOP_MS} ms")

@@ -1,18 +1,15 @@
-"""Writes binaural mixtures, their stems and a manifest."""
+"""Simulated binaural recordings."""
 
-import csv
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
-from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from earmeter.errors import InputError
+from earmeter.lab.data_set import Case, require_fewer
 from earmeter.offline.intelligibility import intelligibility
-from earmeter.text import csv_cell
 from earmeter_dsp.binaural.head import Head
 from earmeter_dsp.binaural.scene import Placement, Scene
 from earmeter_dsp.core import Floats
@@ -20,9 +17,7 @@ from earmeter_dsp.spectra import RATE_HZ
 
 PAPER_AZIMUTHS_DEG = (-90.0, -45.0, 0.0, 45.0, 90.0)
 PAPER_SNRS_DB = (-6.0, -12.0, -18.0)
-MOST_CONDITIONS = 200_000
 
-_FOLDERS = ("mixture", "speech", "noise")
 _LEAD = RATE_HZ  # of noise before the excerpt, to fill the room
 _PEAK = 0.9
 
@@ -50,8 +45,7 @@ class Simulation:
         self, speech_deg: Sequence[float], noise_deg: Sequence[float], snrs_db: Sequence[float]
     ) -> list[Condition]:
         axes = (self.speeches, self.noises, speech_deg, noise_deg, snrs_db)
-        if (count := prod(map(len, axes))) > MOST_CONDITIONS:
-            raise InputError(f"that is {count:,} mixtures, and the most is {MOST_CONDITIONS:,}")
+        require_fewer(prod(map(len, axes)))
         try:
             Scene(self.head, np.ones(1, np.float32), [], self.rt60_s)
             return [
@@ -68,7 +62,7 @@ class Simulation:
         sounds, placements = zip(
             (self.noises[condition.noise], condition.placement), *self.background, strict=True
         )
-        excerpts = [_excerpt(sound, _LEAD + speech.size, random) for sound in sounds]
+        excerpts = [excerpt(sound, _LEAD + speech.size, _LEAD, random) for sound in sounds]
         scene = Scene(
             self.head, np.pad(speech, (_LEAD, 0)), excerpts, self.rt60_s, self.seed, _LEAD
         )
@@ -78,19 +72,12 @@ class Simulation:
         )
         return gain * voice[_LEAD:], gain * noise[_LEAD:]
 
-    def write(self, folder: Path, conditions: Iterable[Condition]) -> Iterator[None]:
-        """Yields after each mixture, so that the caller can show progress."""
-        for name in _FOLDERS:
-            (folder / name).mkdir(parents=True, exist_ok=True)
-        with (folder / "manifest.csv").open("w", newline="", encoding="utf-8") as manifest:
-            writer = csv.writer(manifest)
-            for number, condition in enumerate(conditions, 1):
-                speech, noise = self.stems(condition, number)
-                row: dict[str, object] = {name: f"{name}/{number:05}.wav" for name in _FOLDERS}
-                for path, audio in zip(row.values(), (speech + noise, speech, noise), strict=True):
-                    with (folder / str(path)).open("wb") as file:
-                        soundfile.write(file, audio, RATE_HZ, "FLOAT", format="WAV")
-                row |= {
+    def cases(self, conditions: Iterable[Condition]) -> Iterator[Case]:
+        for number, condition in enumerate(conditions):
+            speech, noise = self.stems(condition, number)
+            yield (
+                {"mixture": speech + noise, "speech": speech, "noise": noise},
+                {
                     "speech_name": condition.speech,
                     "noise_name": condition.noise,
                     "speech_azimuth_deg": condition.speech_azimuth_deg,
@@ -98,17 +85,14 @@ class Simulation:
                     "snr_db": condition.placement.snr_db,
                     "listener": round(intelligibility(None, RATE_HZ, speech, noise).score or 0, 4),
                     "score": None,  # for the lab's own listeners
-                }
-                if number == 1:
-                    writer.writerow(row)
-                writer.writerow(map(csv_cell, row.values()))
-                yield
+                },
+            )
 
 
-def _excerpt(sound: Floats, size: int, random: np.random.Generator) -> Floats:
-    """From a random place with sound in it, without a seam if the sound is long enough."""
+def excerpt(sound: Floats, size: int, lead: int, random: np.random.Generator) -> Floats:
+    """From a random place with sound after its lead, and no seam if the sound is long enough."""
     sound = np.tile(sound, -(-size // sound.size))
     heard = np.cumsum(sound != 0)
-    starts = np.flatnonzero(heard[size - 1 :] > heard[_LEAD - 1 : sound.size - size + _LEAD])
-    start = random.choice(starts) if starts.size else np.argmax(sound != 0) - _LEAD
+    starts = np.flatnonzero(heard[size - 1 :] > heard[lead - 1 : sound.size - size + lead])
+    start = random.choice(starts) if starts.size else np.argmax(sound != 0) - lead
     return sound.take(np.arange(start, start + size), mode="wrap")

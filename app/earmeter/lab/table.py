@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 from earmeter.errors import InputError
@@ -39,9 +39,12 @@ class Table:
                 raise self.fault(row, f"the column '{column}' is empty")
         return [cells[key] for _, cells in self.rows]
 
-    def files(self, column: str) -> list[Path]:
+    def located(self, text: str) -> Path:
         """Paths are relative to the table, with either kind of slash."""
-        paths = [self.path.parent / text.replace("\\", "/") for text in self.texts(column)]
+        return self.path.parent / text.replace("\\", "/")
+
+    def files(self, column: str) -> list[Path]:
+        paths = list(map(self.located, self.texts(column)))
         for (row, _), path in zip(self.rows, paths, strict=True):
             if not os.path.isfile(path):
                 raise self.fault(row, f"there is no file {path}")
@@ -77,21 +80,29 @@ class Table:
         return shares
 
 
-def read_table(path: Path, required: Sequence[str]) -> Table:
-    """The header is the row, under any title, that names the most of the required columns."""
-    text, wanted = _read_text(path), {column_key(name) for name in required}
-    best: tuple[int, int, list[list[str]]] = 0, 0, []
+def _find_header(
+    path: Path, layouts: Sequence[Sequence[str]]
+) -> tuple[Sequence[str], int, list[list[str]]]:
+    """The layout, row and separator with which the most columns are found."""
+    text, most, best = _read_text(path), 0, None
     for separator in ",;\t|":
         try:
             lines = list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
         except csv.Error as error:
             raise InputError(f"{path}: not a CSV table ({error})") from None
-        for index, line in enumerate(lines[:_HEADER_WITHIN]):
-            if (found := len(wanted & set(map(column_key, line)))) > best[0]:
-                best = found, index, lines
-    found, index, lines = best
-    if not found:
-        raise InputError(f"{path}: found no header row with the columns {', '.join(required)}")
+        for (index, line), layout in product(enumerate(lines[:_HEADER_WITHIN]), layouts):
+            if (found := len({*map(column_key, layout)} & {*map(column_key, line)})) > most:
+                most, best = found, (layout, index, lines)
+    if best is None:
+        raise InputError(f"{path}: found no header row with the columns {', '.join(layouts[0])}")
+    return best
+
+
+def read_table(path: Path, *layouts: Sequence[str], also: Sequence[str] = ()) -> Table:
+    """It must have the columns of one of the layouts, and `also` these. A title may come first."""
+    layout, index, lines = _find_header(path, layouts)
+    required = (*layout, *also)
+    wanted = [column_key(name) for name in required]
     keys = [column_key(name) for name in lines[index]]
     table = Table(path, {k: name for k, name in zip(keys, lines[index], strict=True) if k}, [])
     if missing := [name for name in required if column_key(name) not in keys]:

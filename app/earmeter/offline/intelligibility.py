@@ -19,9 +19,9 @@ from earmeter_dsp.binaural.listener import Scale
 from earmeter_dsp.binaural.mapping import Model
 from earmeter_dsp.core import Floats, hops
 from earmeter_dsp.estimator.blind import VoiceFinder
-from earmeter_dsp.estimator.formulas import FULL_WINDOW
 from earmeter_dsp.resample import resampled
 from earmeter_dsp.spectra import HOP, RATE_HZ, ShortTimeSpectra, Spectra
+from earmeter_dsp.window import FULL_WINDOW, split_windows
 
 _LEAST_STEM_MS, _LEAST_MS = 256, round(1000 * LEAST_SPEECH_S)
 _CLEAR_ODDS = 3.0
@@ -125,12 +125,8 @@ def stem_rows_of(speech: Floats, noise: Floats) -> Floats:
     return rows[speech_hops(rows[:, 0])]
 
 
-def _windows(rows: Floats) -> list[Floats]:
-    return np.array_split(rows, max(1, round(len(rows) / FULL_WINDOW))) if len(rows) else []
-
-
 def stem_windows(rows: Floats, critical: bool, source: Source) -> list[Evidence]:
-    return [from_stems(window, critical, source) for window in _windows(rows)]
+    return [from_stems(window, critical, source) for window in split_windows(rows)]
 
 
 def _blind_windows(ears: Floats, talker_deg: float) -> list[Evidence]:
@@ -143,7 +139,7 @@ def _blind_windows(ears: Floats, talker_deg: float) -> list[Evidence]:
     span, worth = min(FULL_WINDOW, odds.size), np.select((odds > _CLEAR_ODDS, odds > 0), (4, 1))
     enough = np.convolve(worth, np.ones(span), "valid") >= hops(LEAST_SPEECH_S)
     kept = rows[(odds > 0) & (np.convolve(enough, np.ones(span)) > 0)]
-    return [from_blind(weights, window) for window in _windows(kept)]
+    return [from_blind(weights, window) for window in split_windows(kept)]
 
 
 def _separated(talker: Floats, ears: Floats) -> tuple[Floats, Floats]:

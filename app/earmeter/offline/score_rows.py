@@ -3,11 +3,25 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Literal
 
+from earmeter.engine.preset_files import load_metric
+from earmeter.engine.quality import QUALITY
 from earmeter.errors import InputError
-from earmeter.offline.srmr import ChannelScorer
+from earmeter.offline.recording import ChannelScorer
 from earmeter.sources.file import AudioFile
+from earmeter_dsp.spectra import RATE_HZ
 from earmeter_dsp.srmr.metric import Metric
+
+Measure = Metric | Literal["quality"]
+
+
+def load_measure(name: str) -> Measure:
+    return "quality" if name.lower() == QUALITY else load_metric(name)
+
+
+def _name(metric: Measure) -> str:
+    return metric if isinstance(metric, str) else metric.name
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,26 +36,28 @@ class ScoreRow:
     """The rate of the analysis."""
 
 
-def score_rows(path: Path, metrics: Sequence[Metric], gate: bool) -> list[dict[str, object]]:
+def score_rows(path: Path, metrics: Sequence[Measure], gate: bool) -> list[dict[str, object]]:
     return [asdict(row) for row in _score_file(path, metrics, gate)]
 
 
-def _score_file(path: Path, metrics: Sequence[Metric], gate: bool) -> list[ScoreRow]:
+def _score_file(path: Path, metrics: Sequence[Measure], gate: bool) -> list[ScoreRow]:
     try:
         channels = _read_channels(AudioFile(path), metrics)
     except InputError as error:
         reason = str(error).removeprefix(f"{path}: ")
-        return [ScoreRow(str(path), None, metric.name, reason=reason) for metric in metrics]
+        return [ScoreRow(str(path), None, _name(metric), reason=reason) for metric in metrics]
     return [
-        _filled(ScoreRow(str(path), number, metric.name), channel, metric, gate)
+        _filled(ScoreRow(str(path), number, _name(metric)), channel, metric, gate)
         for number, channel in enumerate(channels, 1)
         for metric in metrics
     ]
 
 
-def _read_channels(file: AudioFile, metrics: Sequence[Metric]) -> list[ChannelScorer | InputError]:
+def _read_channels(file: AudioFile, metrics: Sequence[Measure]) -> list[ChannelScorer | InputError]:
+    ratios = [metric for metric in metrics if isinstance(metric, Metric)]
     channels: list[ChannelScorer | InputError] = [
-        ChannelScorer(file.sample_rate, metrics, find_speech=True) for _ in range(file.channels)
+        ChannelScorer(file.sample_rate, ratios, True, QUALITY in metrics)
+        for _ in range(file.channels)
     ]
 
     def each(action: Callable[[ChannelScorer, int], None]) -> None:
@@ -59,11 +75,13 @@ def _read_channels(file: AudioFile, metrics: Sequence[Metric]) -> list[ChannelSc
 
 
 def _filled(
-    row: ScoreRow, channel: ChannelScorer | InputError, metric: Metric, gate: bool
+    row: ScoreRow, channel: ChannelScorer | InputError, metric: Measure, gate: bool
 ) -> ScoreRow:
     if isinstance(channel, InputError):
         return replace(row, reason=str(channel))
     row = replace(row, speech_share=channel.speech_share)
+    if isinstance(metric, str):
+        return replace(row, score=channel.quality().score, rate_hz=RATE_HZ)
     try:
         result = channel.score(metric, gate)
     except InputError as error:

@@ -8,6 +8,7 @@ from typing import TextIO
 from earmeter.engine.reading import Reading
 from earmeter.text import csv_cell
 from earmeter_dsp.binaural.intelligibility import Intelligibility
+from earmeter_dsp.headset.leak import Seal
 
 
 def _rounded(value: float | None, digits: int = 6) -> float | None:
@@ -33,6 +34,12 @@ class JsonLog:
             "dropouts": reading.dropouts,
             "warnings": reading.warnings,
         }
+        if spl := {level.role: round(level.spl_db, 1) for level in reading.levels if level.spl_db}:
+            line["levels_db_spl"] = spl
+        if seals := {s.key: s.detail for s in reading.results if isinstance(s.detail, Seal)}:
+            line["octaves_db"] = {
+                key: [_rounded(db, 1) for db in seal.attenuation_db] for key, seal in seals.items()
+            }
         if (estimate := _intelligibility(reading)) and estimate.interval:
             line["intelligibility"] = {
                 "source": estimate.source,

@@ -28,7 +28,7 @@ def _view(session: Session, reading: Reading) -> RenderableType:
             ProgressBar(1, score.fill, 16, complete_style="cyan", finished_style="cyan"),
             Text(score.status, "yellow"),
         )
-    levels = Table("Channel", "dBFS", "", box=None, header_style="dim")
+    levels = Table("Channel", "dBFS", "", "", box=None, header_style="dim")
     for level in reading.levels:
         height = 0 if level.rms_db is None else max(0, level.rms_db + _METER_RANGE_DB)
         levels.add_row(
@@ -37,6 +37,7 @@ def _view(session: Session, reading: Reading) -> RenderableType:
             ProgressBar(
                 _METER_RANGE_DB, height, 32, complete_style="red" if level.clipped else "green"
             ),
+            "" if level.spl_db is None else f"{level.spl_db:.0f} dB SPL",
         )
     heading = (
         f"{printable(session.source.name)}   {reading.time_s:.1f} s   dropouts: {reading.dropouts}"

@@ -2,36 +2,32 @@
 
 import threading
 from collections.abc import Callable, Generator, Iterator
+from dataclasses import asdict
 from itertools import cycle
-
-import numpy as np
 
 from earmeter.engine.block import Block
 from earmeter.errors import InputError
 from earmeter.sources import demo_sounds as sounds
+from earmeter.sources.headset import HeadsetSource
 from earmeter.sources.scene import BLOCK, SceneSource
-from earmeter_dsp.core import Floats
-from earmeter_dsp.filters import FadingFilter, Loop, minimum_phase
+from earmeter_dsp.headset.simulator import Situation
 from earmeter_dsp.spectra import RATE_HZ
 
-_OCTAVES_HZ = (125, 250, 500, 1000, 2000, 4000, 8000)
-_OCCLUDED_VOICE_DB = (12, 10, 3, -7, -15, -28, -45)
-_EARPLUG_DB = (-16, -18, -22, -26, -30, -34, -36)
-_HISS_RMS = 3e-5
-
-# Seconds, whether the wearer talks, dB of speech over noise at the outer microphone, caption.
+# Seconds, what happens, caption.
 _HEADSET_SCRIPT = (
-    (9, True, 40, "The wearer talks in a quiet room"),
-    (3, False, 40, "A pause: the last score is held"),
+    (6, Situation(60), "The wearer talks in a quiet room"),
+    (2, Situation(60, talking=False), "A pause: the last scores are held"),
     (
-        9,
-        True,
-        0,
-        "Machines start. The outer microphone suffers; the earplug protects the inner one",
+        3,
+        Situation(0, talking=False),
+        "Machines start. In the wearer's silence the seal is measured",
     ),
-    (4, True, -42, "Noise drowns the voice even inside the ear: the score is blanked"),
-    (1, False, 15, "The noise dies down"),
-    (8, True, 15, "The noise dies down"),
+    (6, Situation(0), "The outer microphone suffers; the earplug protects the inner one"),
+    (3, Situation(0, 14, talking=False), "The earplug slips"),
+    (5, Situation(0, 14), "Now the noise leaks in"),
+    (3, Situation(-28, 25), "Noise drowns the voice even inside the ear: the scores are blanked"),
+    (3, Situation(15, talking=False), "The noise dies down, and the earplug is pushed back in"),
+    (5, Situation(15), "The wearer talks again"),
 )
 # Seconds, the noise's azimuth, dB of speech over noise, caption.
 _BINAURAL_SCRIPT = (
@@ -43,20 +39,11 @@ _BINAURAL_SCRIPT = (
 
 
 def _headset() -> Iterator[Block]:
-    def path(inner_db: tuple[int, ...]) -> Floats:
-        gains = (inner_db, [0] * len(inner_db))
-        return np.stack([minimum_phase(_OCTAVES_HZ, gain_db, RATE_HZ) for gain_db in gains])
-
-    speech, noise = Loop(sounds.talk("ljspeech", "john")), Loop(sounds.machine_noise())
-    voice_path, noise_path = path(_OCCLUDED_VOICE_DB), path(_EARPLUG_DB)
-    voice, leak, random = FadingFilter(), FadingFilter(), np.random.default_rng(0)
-    for seconds, talking, snr_db, caption in cycle(_HEADSET_SCRIPT):
-        noise_rms = sounds.SPEECH_RMS * 10 ** (-snr_db / 20)
+    headset = HeadsetSource(sounds.talk("ljspeech", "john"), [sounds.machine_noise()])
+    for seconds, situation, caption in cycle(_HEADSET_SCRIPT):
+        headset.steer(**asdict(situation))
         for _ in range(seconds * RATE_HZ // BLOCK):
-            mix = voice.push(speech.take(BLOCK), voice_path * talking)
-            mix += leak.push(noise.take(BLOCK), noise_path * noise_rms)
-            hiss = _HISS_RMS * random.standard_normal(mix.shape, np.float32)
-            yield Block((0.2 * (mix + hiss)).clip(-1, 1), caption=caption)
+            yield Block(headset.stems().mixture, caption=caption)
 
 
 def _binaural() -> Iterator[Block]:

@@ -3,6 +3,10 @@
 import threading
 from collections.abc import Generator, Sequence
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from earmeter.audio import as_columns
 from earmeter.engine.block import Block
 from earmeter.engine.model_files import kemar
 from earmeter.errors import InputError
@@ -12,6 +16,13 @@ from earmeter_dsp.core import Floats
 from earmeter_dsp.spectra import RATE_HZ
 
 BLOCK = 512
+
+
+def checked_sounds(*sounds: ArrayLike) -> list[Floats]:
+    columns = [as_columns(sound) for sound in sounds]
+    if not all(c.shape[1] == 1 and c.any() and np.isfinite(c).all() for c in columns):
+        raise InputError("each sound of a scene must be one channel, finite and not silent")
+    return [column[:, 0] for column in columns]
 
 
 class SceneSource:
@@ -28,8 +39,7 @@ class SceneSource:
     def __init__(
         self, speech: Floats, noises: Sequence[Floats], head: Head | None = None, rt60_s: float = 0
     ) -> None:
-        if not all(sound.ndim == 1 and sound.any() for sound in (speech, *noises)):
-            raise InputError("each sound of a scene must be one channel, and not silent")
+        speech, *noises = checked_sounds(speech, *noises)
         self._scene = Scene(head or kemar(), speech, noises, rt60_s)
         self._layout: tuple[float, tuple[Placement, ...]] = 0.0, (Placement(),) * len(noises)
 

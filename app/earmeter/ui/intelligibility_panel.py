@@ -41,11 +41,7 @@ class IntelligibilityPanel(Panel):
         plot = self.timeline.plot
         plot.setYRange(0, 1, padding=0.04)
         plot.getAxis("left").setTicks([[(step / 4, str(25 * step)) for step in range(5)]])
-        plot.showAxis("right")  # empty, so that its time axis lines up with the one above
-        plot.getAxis("right").setTicks([[]])
-        plot.getAxis("right").setWidth(
-            48 if any(m.weighting for m in rig.srmr_scores.values()) else 0
-        )
+        self.timeline.line_up(rig)
         self.interval = QGraphicsPathItem()
         self.interval.setPen(pg.mkPen(None))
         self.interval.setBrush(QColor(232, 236, 241, 40))
@@ -70,7 +66,7 @@ class IntelligibilityPanel(Panel):
         assert history.latest
         self.timeline.refresh(history, KEY)
         for key, trace in self.traces.items():
-            self.tiles[key].refresh(history.latest[key])
+            self.tiles[key].refresh(history.latest, key)
             values, states, *_ = history.series(key)
             trace.refresh(history.times_s, values, states)
         self._shade(history.times_s, *history.series(KEY)[2:])

@@ -34,6 +34,8 @@ class Meter(QWidget):
             self._clipped_at_s = time_s
         self.clipped = time_s - self._clipped_at_s < _CLIP_HOLD_S
         self.text = "silent" if level.rms_db is None else f"{level.rms_db:.0f} dBFS"
+        if level.spl_db is not None:
+            self.text = f"{level.spl_db:.0f} dB SPL"
         self.update()
 
     def paintEvent(self, _: QPaintEvent) -> None:  # noqa: N802

@@ -14,11 +14,12 @@ class Panel(QFrame):
     """Built afresh for each monitor that it `suits`."""
 
     place: ClassVar[tuple[int, int, int]]
-    """Row, column and the number of columns."""
+    """Row, column and the number of columns. Panels that share a place get tabs."""
 
     def __init__(self, title: str, subtitle: str = "") -> None:
         super().__init__()
         self.setObjectName("panel")
+        self.title = title
         self.subtitle = theme.label(subtitle, theme.MUTED, 12)
         self.subtitle.setMinimumWidth(1)
         self.heading = QHBoxLayout()

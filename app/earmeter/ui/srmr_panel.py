@@ -70,7 +70,7 @@ class SrmrPanel(Panel):
         assert history.latest
         self.timeline.refresh(history, self._lead)
         for key, (axis, trace) in self.traces.items():
-            self.tiles[key].refresh(history.latest[key])
+            self.tiles[key].refresh(history.latest, key)
             values, states, *_ = history.series(key)
             trace.refresh(history.times_s, values, states)
             if (highest := np.fmax.reduce(values, initial=0)) > self._tops[axis]:

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QProgressBar, QVBoxLayout, QWidget
 
-from earmeter.engine.reading import Score
+from earmeter.engine.reading import Reading
 from earmeter.ui import theme
 
 
@@ -29,10 +29,10 @@ class Tile(QWidget):
             part.setMinimumWidth(1)  # so that changing text never moves the layout
             column.addWidget(part)
 
-    def refresh(self, score: Score) -> None:
+    def refresh(self, reading: Reading, key: str) -> None:
+        score, rating = reading[key], reading.scores.get(f"{key}.rating")
         self.value.setText("–" if score.value is None else self._style.format(score.value))
         self.value.setEnabled(score.reason is None)
-        self.status.setText(
-            score.reason or ("live" if score.fill >= 1 else f"window {score.fill:.0%} full")
-        )
+        status = score.reason or ("live" if score.fill >= 1 else f"window {score.fill:.0%} full")
+        self.status.setText(status if rating is None else f"rated {rating:.3g} · {status}")
         self.fill.setValue(round(100 * score.fill))

@@ -7,6 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
+from earmeter.engine.rig import Rig
 from earmeter.ui import theme
 from earmeter.ui.history import FRESH, GAP, HELD, MASKED, SPAN_S, History
 from earmeter_dsp.core import HOP_S, Doubles
@@ -32,6 +33,13 @@ class Timeline:
         self.plot.showGrid(y=True, alpha=0.35)
         self.plot.setXRange(0, SPAN_S, padding=0)
         self.shades = {MASKED: self._shade(theme.RED), GAP: self._shade(theme.MUTED)}
+
+    def line_up(self, rig: Rig) -> None:
+        """Leave room for the second axis of the SRMR plot above, so that the times agree."""
+        if len({metric.name for metric in rig.srmr_scores.values()}) > 1:
+            self.plot.showAxis("right")
+            self.plot.getAxis("right").setTicks([[]])
+            self.plot.getAxis("right").setWidth(48)
 
     def _shade(self, colour: str) -> Any:
         brush = QColor(colour)

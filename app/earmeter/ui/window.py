@@ -4,7 +4,7 @@ import time
 
 from PySide6.QtCore import QSize, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QTabWidget, QVBoxLayout, QWidget
 
 from earmeter.engine.reading import Reading
 from earmeter.engine.rig import Rig
@@ -13,7 +13,9 @@ from earmeter.sources.choice import Choice
 from earmeter.text import printable
 from earmeter.ui import theme
 from earmeter.ui.band_snr_panel import BandSnrPanel
+from earmeter.ui.earpiece_panel import EarpiecePanel
 from earmeter.ui.feed import Ended, Feed
+from earmeter.ui.headset_panel import HeadsetPanel
 from earmeter.ui.history import History
 from earmeter.ui.intelligibility_panel import IntelligibilityPanel
 from earmeter.ui.levels_panel import LevelsPanel
@@ -23,10 +25,27 @@ from earmeter.ui.picker import Picker
 from earmeter.ui.spectrum_panel import SpectrumPanel
 from earmeter.ui.srmr_panel import SrmrPanel
 
-PANELS = (SrmrPanel, SpectrumPanel, IntelligibilityPanel, BandSnrPanel, LevelsPanel)
+PANELS = (
+    SrmrPanel,
+    SpectrumPanel,
+    HeadsetPanel,
+    EarpiecePanel,
+    IntelligibilityPanel,
+    BandSnrPanel,
+    LevelsPanel,
+)
 
 _POLL_MS = 16
 _REFUSAL_S = 8.0
+
+
+def _tabbed(panels: list[Panel]) -> QWidget:
+    if len(panels) == 1:
+        return panels[0]
+    tabs = QTabWidget(documentMode=True)
+    for panel in panels:
+        tabs.addTab(panel, panel.title)
+    return tabs
 
 
 class Window(QWidget):
@@ -88,17 +107,16 @@ class Window(QWidget):
         self._feed = None
 
     def _build(self, session: Session | None) -> None:
-        for panel in self.panels:
-            self._grid.removeWidget(panel)
-            panel.hide()
-            panel.deleteLater()
+        while (item := self._grid.takeAt(0)) and (old := item.widget()):
+            old.hide()
+            old.deleteLater()
         self._session = session
         monitor = session.monitor if session else None
         self.history = History(monitor.titles if monitor else ())
         self.panels = [kind(monitor) for kind in PANELS if kind.suits(monitor)] if monitor else []
-        for panel in self.panels:
-            row, column, span = panel.place
-            self._grid.addWidget(panel, row, column, 1, span)
+        for row, column, span in dict.fromkeys(panel.place for panel in self.panels):
+            sharing = [panel for panel in self.panels if panel.place == (row, column, span)]
+            self._grid.addWidget(_tabbed(sharing), row, column, 1, span)
         rows = {panel.place[0] for panel in self.panels} or {0}
         for row in (0, 1):
             self._grid.setRowStretch(row, int(row in rows))
@@ -126,7 +144,8 @@ class Window(QWidget):
         for panel in self.panels:
             panel.refresh(self.history)
         if reading.warnings:
-            self._say("; ".join(reading.warnings), theme.RED)
+            warnings = "; ".join(reading.warnings)
+            self._say(f"{session.caption}  ⚠ {warnings}".strip(), theme.RED)
         else:
             self._say(session.caption or f"Listening to {session.source.name}")
         if self._to_remember:

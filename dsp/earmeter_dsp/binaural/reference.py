@@ -11,7 +11,8 @@ from scipy import fft
 from scipy.ndimage import uniform_filter
 
 from earmeter_dsp.core import Floats
-from earmeter_dsp.spectra import FRAME, HOP, RATE_HZ, STEP, Spectra
+from earmeter_dsp.spectra import FRAME, HOP, RATE_HZ, STEP
+from earmeter_dsp.spectrogram import from_cells, to_cells
 
 CONTEXT = 8 * RATE_HZ
 """The most audio that one fit uses."""
@@ -29,9 +30,9 @@ _REFIT_HOPS = 8
 
 def _flattened(x: Floats) -> Floats:
     """(channels, n) with every cell of its spectrogram made equally loud, so no burst prevails."""
-    cells = _cells(segment(x, 0, -(-x.shape[1] // STEP) * STEP), FRAME)
+    cells = to_cells(segment(x, 0, -(-x.shape[1] // STEP) * STEP), FRAME)
     size = np.abs(cells)
-    return _from_cells(cells / (size + 0.1 * size.mean(axis=1, keepdims=True) + np.float32(1e-20)))
+    return from_cells(cells / (size + 0.1 * size.mean(axis=1, keepdims=True) + np.float32(1e-20)))
 
 
 def find_delay(reference: Floats, ears: Floats, most: int) -> int:
@@ -51,25 +52,6 @@ def segment(x: Floats, start: int, end: int) -> Floats:
     return out
 
 
-def _cells(x: Floats, size: int) -> Spectra:
-    """The spectrogram of (channels, n), with n a multiple of size / 2, in a tight frame."""
-    pieces = np.pad(x, ((0, 0), (size // 2, size // 2))).reshape(len(x), -1, size // 2)
-    return np.asarray(
-        fft.rfft(np.concatenate((pieces[:, :-1], pieces[:, 1:]), axis=2) * _root_hann(size))
-    )
-
-
-def _from_cells(cells: Spectra) -> Floats:
-    frames = fft.irfft(cells)
-    half = frames.shape[2] // 2
-    frames *= _root_hann(2 * half)
-    return np.asarray((frames[:, 1:, :half] + frames[:, :-1, half:]).reshape(len(cells), -1))
-
-
-def _root_hann(size: int) -> Floats:
-    return np.sin(np.pi * np.arange(size, dtype=np.float32) / size)
-
-
 class _Fit:
     """Least squares with a weight for each time and frequency, by conjugate gradients."""
 
@@ -78,7 +60,7 @@ class _Fit:
         self._ears, self._size = ears, fft.next_fast_len(x.size, real=True)
         self._spectrum = fft.rfft(x, self._size)
         seen = np.tile(x[_LATE : _LATE + ears.shape[1]], (2, 1))
-        cells = np.abs(_cells(seen, FRAME)) ** 2 + np.float32(1e-6)
+        cells = np.abs(to_cells(seen, FRAME)) ** 2 + np.float32(1e-6)
         self._when = cells / cells.sum(axis=1, keepdims=True)
         lags = fft.irfft(np.abs(fft.rfft(seen[0], self._size)) ** 2, self._size)[:_TAPS]
         fine = 2 * fft.rfft(lags * np.linspace(1, 0, _TAPS), 2 * _TAPS).real - lags[0]
@@ -95,7 +77,7 @@ class _Fit:
         inverse = (1 / (spread * self._source_power)).astype(np.float32)
 
         def pull(error: Floats) -> Floats:
-            weighted = _from_cells(_cells(error, FRAME) * weights)
+            weighted = from_cells(to_cells(error, FRAME) * weights)
             spectrum = fft.rfft(np.pad(weighted, ((0, 0), (_TAPS - 1, 0))), self._size)
             return np.asarray(fft.irfft(spectrum * self._spectrum.conj(), self._size)[:, :_TAPS])
 
@@ -123,23 +105,23 @@ class _Fit:
 
 def _quietness(residual: Floats) -> Floats:
     """Weights that lean on the dips of a fluctuating noise."""
-    power = uniform_filter(np.abs(_cells(residual, FRAME)).astype(np.float64) ** 2, (1, 3, 7)).clip(
-        0
-    )
+    power = uniform_filter(
+        np.abs(to_cells(residual, FRAME)).astype(np.float64) ** 2, (1, 3, 7)
+    ).clip(0)
     usual = np.quantile(power[:, ::3], 0.25, axis=1, keepdims=True)
     return np.asarray(1 / (power + usual + 1e-6 * power.mean() + 1e-9), np.float32)
 
 
 def _denoised(taps: Floats) -> Floats:
     """Take the fit's own noise out of the response's spectrogram, so that it is no speech."""
-    cells = _cells(taps, _CELL)
+    cells = to_cells(taps, _CELL)
     power = uniform_filter(np.abs(cells) ** 2, (1, 1, 5))
     noise = power[:, 2 : 2 * _EMPTY // _CELL - 2].mean(axis=1, keepdims=True) + 1e-30
     # A cell stays if it stands out by itself, as the direct sound does, or with its neighbours.
     around = uniform_filter(power, (1, 7, 1))
     kept = (power > _ALONE * noise) | (around > _IN_COMPANY * noise)
     gain = kept * np.sqrt(np.clip(1 - noise / (np.maximum(power, around) + 1e-30), 0, 1))
-    return _from_cells(cells * gain)[:, _EMPTY:]
+    return from_cells(cells * gain)[:, _EMPTY:]
 
 
 @dataclass(frozen=True, eq=False)

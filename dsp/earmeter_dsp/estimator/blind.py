@@ -20,6 +20,7 @@ from earmeter_dsp.estimator.pair_features import PairFeatures
 from earmeter_dsp.estimator.voice_features import VoiceFeatures
 from earmeter_dsp.lanes import aligned
 from earmeter_dsp.spectra import MEL16, Spectra
+from earmeter_dsp.window import FULL_WINDOW
 
 _ODDS_SCALE = np.float32(formulas.PRESENCE_GAIN / (2 * MEL16.count))
 _OPENS, _STAYS_OPEN = 3.0, 1.0  # log odds, chosen on the validation split
@@ -49,10 +50,16 @@ class Voice:
     """Mel-16, shape (hops, 16)."""
     floor: Floats
     """The noise floor under that."""
+    ceiling: Floats
     features: Floats
     state: Floats
     """The voice stack's output for each hop; the first is the log odds of speech."""
     speech: list[bool]
+
+    @property
+    def totals(self) -> tuple[float, float]:
+        """The power and the noise floor of the first hop, over all bands."""
+        return sum(self.power[0].tolist()), sum(self.floor[0].tolist())
 
 
 class VoiceFinder:
@@ -63,12 +70,12 @@ class VoiceFinder:
         self._open = False
 
     def push(self, spectra: Spectra) -> Voice:
-        features, power, floor = self._features.push(spectra)
+        features, levels = self._features.push(spectra)
         state, speech = self._stack.push(features), []
         for odds in state[:, 0].tolist():
             self._open = odds > (_STAYS_OPEN if self._open else _OPENS)
             speech.append(self._open)
-        return Voice(spectra, power, floor, features, state, speech)
+        return Voice(spectra, levels[0], levels[1], levels[2], features, state, speech)
 
 
 class PairListener:
@@ -96,7 +103,7 @@ class PairListener:
 def guess(weights: Weights, rows: Floats) -> formulas.Guess:
     """From the rows of the hops in which the talker was heard."""
     count = len(rows)
-    fill = np.array(min(1, count / formulas.FULL_WINDOW), np.float32)
+    fill = np.array(min(1, count / FULL_WINDOW), np.float32)
     snrs_db, effective_db, x = formulas.summarise(
         rows.swapaxes(0, 1), np.full(count, 1 / count, np.float32), fill
     )

@@ -7,12 +7,10 @@ from typing import Any, NamedTuple
 
 from earmeter_dsp.binaural.band_snr import SNR_LIMIT_DB
 from earmeter_dsp.binaural.listener import IMPORTANCE, OFFSET_DB, USEFUL_DB
-from earmeter_dsp.core import hops
 from earmeter_dsp.estimator.pair_features import PAIR_FEATURES
 from earmeter_dsp.estimator.voice_features import BY_BAND
 from earmeter_dsp.spectra import MEL16
 
-FULL_WINDOW = hops(4)
 BAND_INPUTS = 2 * (2 + BY_BAND) + PAIR_FEATURES // MEL16.count
 
 # What the band stack says of each band and hop. The rest of its 16 outputs only the head reads.

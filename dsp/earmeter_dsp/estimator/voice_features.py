@@ -137,7 +137,12 @@ def _features(
         for frame in range(first, first + FRAMES_PER_HOP):
             mean = fma(load(power, frame * _BANDS), splat(1 / FRAMES_PER_HOP), mean)
         store(by_hop[0], hop * _BANDS, mean)
-        store(by_hop[1], hop * _BANDS, load(tracked, (first + FRAMES_PER_HOP - 1) * _BANDS))
+        for side in range(2):
+            store(
+                by_hop[1 + side],
+                hop * _BANDS,
+                load(tracked[side], (first + FRAMES_PER_HOP - 1) * _BANDS),
+            )
 
 
 class VoiceFeatures:
@@ -146,11 +151,11 @@ class VoiceFeatures:
         usual, steady = np.zeros(_BANDS, np.float32), np.zeros(_BINS, np.float32)
         self._state = (*fresh_state(_BANDS), usual, steady)
 
-    def push(self, spectra: Spectra) -> tuple[Floats, Floats, Floats]:
-        """Take whole hops; return their features, Mel-16 power and noise floor."""
+    def push(self, spectra: Spectra) -> tuple[Floats, Floats]:
+        """From whole hops, their features and their Mel-16 power, floor and ceiling."""
         count = len(spectra) // FRAMES_PER_HOP
         out = np.empty((count, VOICE_FEATURES), np.float32)
-        by_hop = np.empty((2, count, _BANDS), np.float32)
+        by_hop = np.empty((3, count, _BANDS), np.float32)
         _features(spectra, MEL16.weights, _COMBS, self._seen, *self._state, out, by_hop)
         self._seen += count
-        return out, by_hop[0], by_hop[1]
+        return out, by_hop

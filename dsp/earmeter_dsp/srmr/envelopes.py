@@ -176,14 +176,17 @@ class Envelopes:
     def __init__(self, rate_hz: int) -> None:
         self._design = _design(rate_hz)
         self._state = np.zeros((2, _STATES, WIDTH), np.float32)
+        self._out = np.empty((0, ENVELOPE_RATE_HZ * HOP_MS // 1000, COLUMNS), np.float32)
         self._pending = np.zeros(_HILBERT_REACH, np.float32)
 
     def push(self, samples: Floats) -> Floats:
-        """Take samples (n,); return (hops, steps, COLUMNS), each the sum of POOL readings."""
+        """Take samples (n,); return (hops, steps, COLUMNS), which the next call overwrites."""
         x = np.concatenate((self._pending, samples))
         hop = self._design.dither.size
         ready = max(0, (x.size - 2 * _HILBERT_REACH) // hop)
-        out = empty((ready, ENVELOPE_RATE_HZ * HOP_MS // 1000, COLUMNS))
+        if ready > len(self._out):
+            self._out = empty((ready, *self._out.shape[1:]))
+        out = self._out[:ready]
         _envelopes(x, *self._design, self._state, out)
         self._pending = x[ready * hop :]
         return out

@@ -1,9 +1,9 @@
 """Analysers turn each hop of the channels into scores. A new one is a file and a line below."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Protocol
 
-from earmeter.engine.analysers import intelligibility, srmr
+from earmeter.engine.analysers import earpiece, intelligibility, microphone, ratings
 from earmeter.engine.channel import Analysis
 from earmeter.engine.reading import Score
 from earmeter.engine.rig import Rig
@@ -13,12 +13,14 @@ class Analyser(Protocol):
     titles: dict[str, str]
     """The key of each of its scores, and what people call that score."""
 
-    def step(self, hop: Mapping[str, Analysis]) -> list[Score]:
-        """Take one hop of every role."""
+    def step(self, hop: Mapping[str, Analysis], earlier: Sequence[Score]) -> list[Score]:
+        """Take one hop of every role, and the scores of the analysers listed before it."""
 
 
 FACTORIES: list[Callable[[Rig, int], Iterable[Analyser]]] = [
-    srmr.analysers,
+    microphone.analysers,
+    earpiece.analysers,
     intelligibility.analysers,
+    ratings.analysers,
 ]
 """Each gives the analysers that a rig has the channels for, at a sample rate."""

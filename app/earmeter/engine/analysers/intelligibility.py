@@ -1,9 +1,10 @@
 """The rolling intelligibility estimate of a pair of ears."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from earmeter.engine.analysers.earpiece import SPEAKING
 from earmeter.engine.channel import Analysis
 from earmeter.engine.model_files import estimator_weights, kemar
 from earmeter.engine.reading import Reason, Score
@@ -12,12 +13,9 @@ from earmeter.engine.rolling import Rolling
 from earmeter_dsp.activity import Activity, ActivityTracker
 from earmeter_dsp.binaural import evidence
 from earmeter_dsp.binaural.intelligibility import Intelligibility, Judge
-from earmeter_dsp.core import Floats, hops
+from earmeter_dsp.core import Floats
 from earmeter_dsp.estimator.blind import ROW
-from earmeter_dsp.headset.own_voice import wearer_speaks
 from earmeter_dsp.spectra import HOP, spectra_of
-
-_OWN_VOICE_HOLD = hops(0.4)  # across the wearer's consonants, which the ear canal does not boost
 
 
 def blind_rows(talker_deg: float) -> evidence.BlindRows:
@@ -68,11 +66,11 @@ class _Referenced:
 class RollingIntelligibility:
     def __init__(self, rig: Rig, ears: tuple[str, str]) -> None:
         self._ears = ears
-        self._earpieces = rig.earpieces if ears != ("left", "right") else []
+        worn = rig.earpieces if ears != ("left", "right") else []
+        self._own_voice = {f"{inner}.{SPEAKING}" for inner, _ in worn}
         self._source = _Referenced(rig) if "reference" in rig.channels else _Blind(rig)
         self._tracker = ActivityTracker()
         self._rolling = Rolling(rig, self._source.row_shape, self._source.estimate)
-        self._suspended_hops = 0
         self.titles = {
             "intelligibility": "Both ears",
             "intelligibility.left": "Left ear",
@@ -80,14 +78,13 @@ class RollingIntelligibility:
             "intelligibility.better-ear": "Better ear",
         }
 
-    def step(self, hop: Mapping[str, Analysis]) -> list[Score]:
+    def step(self, hop: Mapping[str, Analysis], earlier: Sequence[Score]) -> list[Score]:
         row = self._source.row(hop, self._ears)
-        if self._wearer_speaks(hop):
+        if any(score.value for score in earlier if score.key in self._own_voice):
             self._rolling.step(Activity.PAUSE, None)
             return self._absent(Reason.WEARER_SPEAKING)
-        left, right = (hop[role].voice for role in self._ears)
-        power, floor = (left.power + right.power).sum(), (left.floor + right.floor).sum()
-        activity = self._tracker.push(row is not None, float(power), float(floor))
+        (left, left_floor), (right, right_floor) = (hop[role].voice.totals for role in self._ears)
+        activity = self._tracker.push(row is not None, left + right, left_floor + right_floor)
         result, reason = self._rolling.step(activity, row)
         if reason is Reason.NO_SPEECH or (result and result.score is None):
             return self._absent(Reason.NO_AUDIBLE_SPEECH)
@@ -103,14 +100,6 @@ class RollingIntelligibility:
 
     def _absent(self, reason: Reason | None) -> list[Score]:
         return [Score(key, None, reason, self._rolling.fill) for key in self.titles]
-
-    def _wearer_speaks(self, hop: Mapping[str, Analysis]) -> bool:
-        self._suspended_hops -= 1
-        for inner, outer in self._earpieces:
-            voice = hop[inner].voice
-            if voice.speech[0] and wearer_speaks(voice.power, hop[outer].voice.power):
-                self._suspended_hops = _OWN_VOICE_HOLD
-        return self._suspended_hops > 0
 
 
 def analysers(rig: Rig, sample_rate: int) -> Iterator[RollingIntelligibility]:

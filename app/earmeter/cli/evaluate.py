@@ -1,0 +1,60 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from earmeter import extras
+from earmeter.cli.common import Force, TableFormat, progress, say
+from earmeter.outputs import require_new, require_picture
+
+_Names = list[str] | None
+
+
+def evaluate(
+    table: Annotated[Path, Argument(help="A CSV table of file and rating, or a webMUSHRA export.")],
+    metric: Annotated[
+        _Names, Option(metavar="NAME", help="One of ours, pesq, pesq-nb, pesq-wb or stoi.")
+    ] = None,
+    column: Annotated[_Names, Option(metavar="NAME", help="A score that the table holds.")] = None,
+    config: Annotated[Path | None, Option(metavar="YAML", help="The webMUSHRA test.")] = None,
+    plot: Annotated[Path | None, Option(metavar="PNG", help="Draw scores against ratings.")] = None,
+    spectra: Annotated[Path | None, Option(metavar="PNG", help="Draw modulation spectra.")] = None,
+    compare: Annotated[
+        _Names, Option(metavar="FILE", help="Whose spectra.  [default: best and worst]")
+    ] = None,
+    save_curves: Annotated[
+        Path | None, Option(metavar="TOML", help="For 'monitor --ratings'.")
+    ] = None,
+    style: TableFormat = "table",
+    seed: Annotated[int, Option(min=0)] = 0,
+    force: Force = False,
+) -> None:
+    """Compare metrics with a listening test, with 95% bootstrap intervals.
+
+    Repeat --metric and --column for more. With neither, it takes quality, srmr-iem and srmr-norm,
+    and PESQ and STOI if every file has a reference.
+    """
+    extras.require("evaluate", "matplotlib", "pesq", "pystoi", "yaml")
+    from earmeter.engine.compiling import compilation_note
+    from earmeter.engine.preset_files import write_preset
+    from earmeter.lab import figures
+    from earmeter.lab.evaluate import Evaluation, table_rows
+    from earmeter.sinks.rows import print_rows
+
+    for path in filter(None, (plot, spectra)):
+        require_picture(path, force)
+    if save_curves:
+        require_new(save_curves, force)
+    evaluation = Evaluation(table, metric or (), column or (), config)
+    with compilation_note(say):
+        scored = list(progress(evaluation.scored(), len(evaluation.rated), "Scoring"))
+    results = evaluation.agreements(scored, seed)
+    print_rows(table_rows(results, for_people=style == "table"), style)
+    if save_curves:
+        write_preset(
+            save_curves, {"curves": {name: result.curve for name, result in results.items()}}
+        )
+    if plot:
+        figures.save_agreement(results, evaluation.rated, plot)
+    if spectra:
+        figures.save_modulation(evaluation.spectra(compare or ()), spectra)

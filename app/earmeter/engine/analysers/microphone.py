@@ -1,0 +1,77 @@
+"""The rolling scores of one channel: its SRMR metrics and its quality."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from earmeter.engine.channel import Analysis, filterbank_of
+from earmeter.engine.quality import QUALITY_ROW, QualityJudge
+from earmeter.engine.reading import Score
+from earmeter.engine.rig import ROLES, Rig
+from earmeter.engine.rolling import Rolling
+from earmeter_dsp.activity import SILENT_POWER, Activity, ActivityTracker
+from earmeter_dsp.core import hops
+from earmeter_dsp.estimator.blind import Voice
+from earmeter_dsp.quality.score import Quality
+from earmeter_dsp.srmr.envelopes import BANDS
+from earmeter_dsp.srmr.frame_gate import FrameGate
+from earmeter_dsp.srmr.modulation import MODULATION_BANDS
+from earmeter_dsp.srmr.ratio import scorer
+
+
+class RollingMicrophone:
+    def __init__(self, rig: Rig, role: str, sample_rate: int) -> None:
+        self._role, self._gate = role, rig.gate
+        self._tracker, self._frames = ActivityTracker(), FrameGate()
+        self._window_hops = self._silent_hops = hops(rig.window_s)
+        self.titles = {}
+        self._ratios = []
+        for metric in rig.metrics_for(role):
+            key, bank = f"{role}.{metric.name}", filterbank_of(metric, sample_rate)
+            self.titles[key] = f"{ROLES[role]} {metric.title or metric.name}"
+            self._ratios.append(
+                (key, bank, Rolling(rig, (BANDS, MODULATION_BANDS), scorer(metric, bank[0])))
+            )
+        self._quality: tuple[QualityJudge, Rolling[Quality]] | None = None
+        if role in rig.quality_roles:
+            self.titles[f"{role}.quality"] = f"{ROLES[role]} quality"
+            judge = QualityJudge(sample_rate)
+            self._quality = judge, Rolling(rig, QUALITY_ROW, judge)
+
+    def step(self, hop: Mapping[str, Analysis], earlier: Sequence[Score]) -> list[Score]:
+        analysis = hop[self._role]
+        activity = self._activity(analysis.voice)
+        counts = self._frames.push(activity is Activity.SPEECH)
+        scores = []
+        for key, bank, rolling in self._ratios:
+            ratio, reason = rolling.step(activity, analysis.frames[bank][0] if counts else None)
+            scores.append(Score(key, ratio.score if ratio else None, reason, rolling.fill, ratio))
+        if self._quality:
+            judge, window = self._quality
+            row = np.append(judge.rows(analysis), analysis.frames[judge.filterbank])
+            quality, reason = window.step(activity, row if counts else None)
+            scores.append(
+                Score(
+                    f"{self._role}.quality", quality.score if quality else None, reason, window.fill
+                )
+            )
+        return scores
+
+    def _activity(self, voice: Voice) -> Activity:
+        power, floor = voice.totals
+        if self._gate:
+            return self._tracker.push(voice.speech[0], power, floor)
+        # Without the gate everything counts, until the window holds nothing but silence.
+        self._silent_hops = self._silent_hops + 1 if power < SILENT_POWER else 0
+        if self._silent_hops < self._window_hops:
+            return Activity.SPEECH
+        for _, _, rolling in self._ratios:
+            rolling.clear()
+        if self._quality:
+            self._quality[1].clear()
+        return Activity.SILENT
+
+
+def analysers(rig: Rig, sample_rate: int) -> Iterator[RollingMicrophone]:
+    scored = (role for role in rig.channels if rig.metrics_for(role) or role in rig.quality_roles)
+    return (RollingMicrophone(rig, role, sample_rate) for role in scored)

@@ -1,0 +1,32 @@
+"""Scores on a lab's own rating scale."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from earmeter.engine.channel import Analysis
+from earmeter.engine.reading import Score
+from earmeter.engine.rig import Rig
+
+
+class Ratings:
+    def __init__(self, rig: Rig) -> None:
+        keys = (*rig.srmr_scores, *(f"{role}.quality" for role in rig.quality_roles))
+        names = {key: key.partition(".")[2] for key in keys}
+        if rig.ears:
+            names["intelligibility"] = "intelligibility"
+        self._curves = {
+            key: rig.ratings[name] for key, name in names.items() if name in rig.ratings
+        }
+        self.titles = {f"{key}.rating": f"Rating by {key}" for key in self._curves}
+
+    def step(self, hop: Mapping[str, Analysis], earlier: Sequence[Score]) -> list[Score]:
+        scores = {score.key: score for score in earlier}
+        return [
+            Score(f"{key}.rating", None if s.value is None else curve(s.value), s.reason, s.fill)
+            for key, curve in self._curves.items()
+            for s in [scores[key]]
+        ]
+
+
+def analysers(rig: Rig, sample_rate: int) -> Iterator[Ratings]:
+    if rig.ratings:
+        yield Ratings(rig)

@@ -1,0 +1,1 @@
+"""The reference-free quality score."""

@@ -1,0 +1,72 @@
+"""The layers of `earmeter_dsp.estimator.network`, in JAX, and the loop that trains them."""
+
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+Parameters = dict[str, Any]
+_Batch = TypeVar("_Batch")
+
+
+def matrix(random: np.random.Generator, *shape: int, gain: float = 1) -> Any:
+    """With a last row of zeros, for the bias."""
+    weights = (
+        gain * random.standard_normal((*shape[:-2], shape[-2] + 1, shape[-1])) / shape[-2] ** 0.5
+    )
+    weights[..., -1, :] = 0
+    return jnp.asarray(weights, jnp.float32)
+
+
+def dense(x: Any, weights: Any) -> Any:
+    flat = x.reshape(-1, x.shape[-1]) @ weights[:-1] + weights[-1]
+    return flat.reshape(*x.shape[:-1], -1)
+
+
+def shifted(x: Any, by: int, axis: int) -> Any:
+    return jax.lax.pad(x, 0.0, [(by, -by, 0) if a == axis else (0, 0, 0) for a in range(x.ndim)])
+
+
+def stack(p: Parameters, name: str, x: Any) -> Any:
+    """On (..., hops, inputs)."""
+    h = dense(x, p[f"{name}_first"])
+    for block, (mix, back) in enumerate(zip(p[f"{name}_mix"], p[f"{name}_back"], strict=True)):
+        now_and_then = jnp.concatenate((h, shifted(h, 1 << block, h.ndim - 2)), -1)
+        h += dense(jax.nn.relu(dense(now_and_then, mix)), back)
+    return dense(jax.nn.relu(h), p[f"{name}_last"])
+
+
+def descend(
+    p: Parameters,
+    loss: Callable[[Parameters, _Batch], Any],
+    batch: Callable[[], _Batch],
+    steps: int,
+    decay: float,
+    report: Callable[[Parameters], str],
+) -> Parameters:
+    schedule = optax.warmup_cosine_decay_schedule(0, 2.5e-3, 100, steps, 2e-5)
+    matrices = jax.tree.map(lambda w: optax.contrib.MuonDimensionNumbers(w.ndim - 2, w.ndim - 1), p)
+    muon = optax.contrib.muon(
+        schedule, weight_decay=decay, muon_weight_dimension_numbers=matrices, consistent_rms=0.2
+    )
+    optimiser = optax.chain(optax.clip_by_global_norm(3), muon)
+    state, started = optimiser.init(p), time.monotonic()
+
+    @jax.jit
+    def step(p: Parameters, state: Any, examples: _Batch) -> tuple[Parameters, Any]:
+        updates, state = optimiser.update(jax.grad(loss)(p, examples), state, p)
+        return optax.apply_updates(p, updates), state
+
+    for done in range(1, steps + 1):
+        p, state = step(p, state, batch())
+        if done % (steps // 10) == 0:
+            print(f"step {done}, {time.monotonic() - started:.0f} s: {report(p)}", flush=True)
+    return p
+
+
+def halved(p: Parameters) -> dict[str, Any]:
+    return {name: np.asarray(weights, np.float16) for name, weights in p.items()}

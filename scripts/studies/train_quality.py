@@ -1,0 +1,112 @@
+"""Train the quality model, presets/models/quality.npz."""
+
+import multiprocessing
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from numpy.typing import NDArray
+
+from earmeter.audio import as_columns
+from earmeter.engine.channel import Channel, filterbank_of
+from earmeter.engine.model_files import write_arrays
+from earmeter.engine.quality import QUALITY_METRIC
+from earmeter_dsp.core import Doubles
+from earmeter_dsp.quality.features import QUALITY_FEATURES, QualityFeatures
+from earmeter_dsp.quality.score import ROW, srmr_input
+from earmeter_dsp.spectra import RATE_HZ
+from earmeter_dsp.srmr.frame_gate import FrameGate
+from earmeter_dsp.srmr.ratio import scorer
+from scripts.studies.corpus import ROOT, Split
+from scripts.studies.layers import Parameters, dense, descend, halved, matrix, stack
+from scripts.studies.quality_examples import HOPS, clean_talkers, example
+
+SEED, EXAMPLES, STEPS, BATCH = 0, 20_000, 6000, 32
+
+
+class Examples(NamedTuple):
+    features: NDArray[Any]  # (hops, n)
+    weights: NDArray[Any]  # (hops,): of each hop in the mean
+    srmr: NDArray[Any]
+    targets: NDArray[Any]  # the label, then its four parts, each from 0 to 1
+
+
+def targets(verdicts: Doubles) -> Doubles:
+    """PESQ barely hears lost bandwidth or a waveform made anew, so those two are charged apart."""
+    narrow, wide = ((verdicts[:2] - 1) / (3.55, 3.64)).clip(0, 1)
+    kept, coherence = verdicts[2:]
+    label = (
+        (0.05 + 0.95 * (0.6 * narrow + 0.4 * wide)) * (0.1 + 0.9 * kept) * (0.7 + 0.3 * coherence)
+    )
+    return np.array([label, narrow, wide, kept, coherence])
+
+
+def prepared(pcm: NDArray[np.int16], verdicts: Doubles) -> Examples:
+    analysis = Channel(RATE_HZ, [QUALITY_METRIC]).push(as_columns(np.pad(pcm, (0, 128)))[:, 0])
+    speech = np.array(list(map(FrameGate().push, analysis.voice.speech)))
+    speech = speech if speech.sum() >= 8 else np.arange(HOPS) >= 3
+    frames = analysis.frames[filterbank_of(QUALITY_METRIC, RATE_HZ)][speech]
+    return Examples(
+        QualityFeatures().push(analysis.audio, analysis.voice).astype(np.float16),
+        (speech / speech.sum()).astype(np.float32),
+        np.array(srmr_input(scorer(QUALITY_METRIC, RATE_HZ)(frames).score), np.float32),
+        targets(verdicts).astype(np.float32),
+    )
+
+
+def _made(split: Split, number: int) -> Examples:
+    return prepared(*example(split, (SEED, split == "train", number)))
+
+
+def simulate(split: Split, count: int) -> Examples:
+    clean_talkers(split)  # loaded once, before the workers fork
+    with multiprocessing.get_context("fork").Pool() as pool:
+        return Examples(
+            *map(np.stack, zip(*pool.map(partial(_made, split), range(count)), strict=True))
+        )
+
+
+def forward(p: Parameters, batch: Examples) -> Any:
+    rows = jax.nn.relu(stack(p, "stack", batch.features.astype(jnp.float32)))
+    mean = jnp.einsum("bt,btc->bc", batch.weights, rows)
+    x = jnp.concatenate((mean, 0 * mean[:, :1], batch.srmr[:, None]), 1)
+    return jax.nn.sigmoid(dense(jax.nn.relu(dense(x, p["head_hidden"])), p["head_last"])[:, :5])
+
+
+def _loss(p: Parameters, batch: Examples) -> Any:
+    errors = optax.huber_loss(forward(p, batch), batch.targets, delta=0.15).mean(axis=0)
+    return 50 * errors @ jnp.array([1, 0.3, 0.3, 0.5, 0.5])
+
+
+def train(data: Examples, held_out: Examples, steps: int = STEPS) -> Parameters:
+    random = np.random.default_rng(SEED)
+    p = {
+        "stack_first": matrix(random, QUALITY_FEATURES, 64),
+        "stack_mix": matrix(random, 4, 128, 96),
+        "stack_back": matrix(random, 4, 96, 64, gain=0.4),
+        "stack_last": matrix(random, 64, ROW),
+        "head_hidden": matrix(random, ROW + 2, 64),
+        "head_last": matrix(random, 64, 32, gain=0.3),
+    }
+
+    def batch() -> Examples:
+        """Noise on the features, and a share of the hops, keep it from learning its talkers."""
+        chosen = random.integers(len(data.srmr), size=BATCH)
+        features, weights, *rest = (field[chosen] for field in data)
+        weights = weights * random.exponential(1, weights.shape).astype(np.float32)
+        offsets = 0.15 * random.standard_normal((BATCH, 1, QUALITY_FEATURES), np.float32)
+        return Examples(features + offsets, weights / weights.sum(axis=1, keepdims=True), *rest)
+
+    def report(p: Parameters) -> str:
+        errors = jax.jit(forward)(p, held_out) - held_out.targets
+        return f"RMS errors {np.sqrt(np.mean(errors**2, axis=0)).round(3)}"
+
+    return descend(p, _loss, batch, steps, 0.2, report)
+
+
+if __name__ == "__main__":
+    trained = train(simulate("train", EXAMPLES), simulate("validation", 800))
+    write_arrays(ROOT / "presets/models/quality.npz", halved(trained))
