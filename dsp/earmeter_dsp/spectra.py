@@ -20,7 +20,7 @@ BIN_HZ: Doubles = np.linspace(0, RATE_HZ / 2, FRAME // 2 + 1)
 
 _LOWEST_HZ = 78.0  # under this lie DC offsets and, in a sealed ear, heartbeat and footsteps
 _HANN = np.hanning(FRAME + 1)[:-1]
-_WINDOW = (_HANN * np.sqrt(2 / (FRAME * np.sum(_HANN**2)))).astype(np.float32)
+_WINDOW = (_HANN * np.sqrt(2 * FRAME / np.sum(_HANN**2))).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,9 +71,9 @@ def spectra_of(samples: Floats) -> Spectra:
     """The spectrum of every whole frame of one channel, shape (frames, 257)."""
     x = np.ascontiguousarray(samples)
     shape, strides = (max(0, x.size // STEP - 1), FRAME), (STEP * x.itemsize, x.itemsize)
-    return np.asarray(
-        np.fft.rfft(np.ndarray(shape, np.float32, x, 0, strides) * _WINDOW), np.complex64
-    )
+    # With a norm NumPy stays in single precision, which is quicker.
+    frames = np.ndarray(shape, np.float32, x, 0, strides) * _WINDOW
+    return np.asarray(np.fft.rfft(frames, norm="forward"), np.complex64)
 
 
 class ShortTimeSpectra:

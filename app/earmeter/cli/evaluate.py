@@ -29,7 +29,7 @@ def evaluate(
     seed: Annotated[int, Option(min=0)] = 0,
     force: Force = False,
 ) -> None:
-    """Compare metrics with a listening test, with 95% bootstrap intervals.
+    """Compare metrics with a listening test.
 
     Repeat --metric and --column for more. With neither, it takes quality, srmr-iem and srmr-norm,
     and PESQ and STOI if every file has a reference.

@@ -21,7 +21,7 @@ def headset(
     style: Annotated[Literal["table", "json"], Option("--format", case_sensitive=False)] = "table",
     force: Force = False,
 ) -> None:
-    """Diagnose an earpiece from a recording: in-ear SNR, attenuation and long-term spectra."""
+    """Diagnose an earpiece from a recording."""
     from earmeter.engine.compiling import compilation_note
     from earmeter.engine.rig import parse_calibration, parse_channels
     from earmeter.offline.headset import diagnose, save_wearer_metric

@@ -31,7 +31,7 @@ def intelligibility(
     style: TableFormat = "table",
     jobs: Jobs = None,
 ) -> None:
-    """Estimate the intelligibility of binaural recordings: blind, from stems or by a reference."""
+    """Estimate the intelligibility of binaural recordings."""
     from earmeter.engine.rig import load_rig, parse_channels
     from earmeter.offline.intelligibility_rows import IntelligibilityRows
 

@@ -18,7 +18,7 @@ def score(
     style: TableFormat = "table",
     jobs: Jobs = None,
 ) -> None:
-    """Score recordings: a row for each file, channel and metric."""
+    """Score recordings, channel by channel."""
     from earmeter.offline.score_rows import load_measure, score_rows
 
     metrics = [load_measure(name) for name in metric or ["srmr-iem"]]

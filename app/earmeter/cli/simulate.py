@@ -40,9 +40,11 @@ def simulate(
     seed: Annotated[int, Option(min=0)] = 0,
     force: Force = False,
 ) -> None:
-    """Write mixtures, stems and a manifest, for every combination of the options.
+    """Write simulated mixtures, stems and a manifest.
 
-    Repeat an option for more values. The defaults are those of the two papers. Azimuth is positive
+    Repeat an option for more values; every combination is made.
+
+    The defaults are those of the two papers. Azimuth is positive
     to the right.
     """
     from earmeter.engine.model_files import kemar

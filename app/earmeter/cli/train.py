@@ -28,7 +28,7 @@ def train(
     seed: Annotated[int, Option(min=0, max=2**31)] = 0,
     force: Force = False,
 ) -> None:
-    """Fit mappings from band SNRs to listening scores, and print the paper's two tables.
+    """Fit mappings from band SNRs to listening scores.
 
     With no --mapping, --bands or --front-end it fits the paper's thirteen combinations. Otherwise
     it fits every combination of those given, with dnn, mel16 and bbe for the rest. It saves that

@@ -27,7 +27,7 @@ class HeadsetPanel(Panel):
         )
         self.timeline = Timeline("Quality")
         plot = self.timeline.plot
-        plot.setYRange(0, 100, padding=0.04)
+        plot.setYRange(0, 100, padding=0.1)
         plot.getAxis("left").setTicks([[(value, str(value)) for value in range(0, 101, 25)]])
         self.timeline.line_up(rig)
         colours = {

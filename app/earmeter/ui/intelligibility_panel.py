@@ -39,7 +39,7 @@ class IntelligibilityPanel(Panel):
         )
         self.timeline = Timeline("Understood (%)")
         plot = self.timeline.plot
-        plot.setYRange(0, 1, padding=0.04)
+        plot.setYRange(0, 1, padding=0.1)
         plot.getAxis("left").setTicks([[(step / 4, str(25 * step)) for step in range(5)]])
         self.timeline.line_up(rig)
         self.interval = QGraphicsPathItem()

@@ -51,7 +51,7 @@ class SrmrPanel(Panel):
             self._views.append(second)
         self._tops = list(_USUAL_TOPS[-len(self._views) :])
         for view, top in zip(self._views, self._tops, strict=True):
-            view.setYRange(_BOTTOM, top, padding=0.03)
+            view.setYRange(_BOTTOM, top, padding=0.07)
 
         row = QHBoxLayout()
         self.tiles: dict[str, Tile] = {}
@@ -75,4 +75,4 @@ class SrmrPanel(Panel):
             trace.refresh(history.times_s, values, states)
             if (highest := np.fmax.reduce(values, initial=0)) > self._tops[axis]:
                 self._tops[axis] = ceil(highest)
-                self._views[axis].setYRange(_BOTTOM, self._tops[axis], padding=0.03)
+                self._views[axis].setYRange(_BOTTOM, self._tops[axis], padding=0.07)

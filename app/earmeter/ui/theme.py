@@ -57,7 +57,7 @@ def plot(bottom: str, left: str) -> Any:
         axis = widget.getAxis(side)
         axis.setPen(LINE)
         axis.setTextPen(MUTED)
-        axis.setStyle(maxTickLevel=0, hideOverlappingLabels=side == "bottom")
+        axis.setStyle(maxTickLevel=0)
         axis.enableAutoSIPrefix(False)
         if title:
             axis.setLabel(title, color=MUTED)

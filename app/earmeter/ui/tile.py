@@ -25,7 +25,10 @@ class Tile(QWidget):
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 12, 0)
         column.setSpacing(1)
-        for part in (theme.label(title, colour, 12), self.value, self.fill, self.status):
+        heading = theme.label(title, colour, 12)
+        heading.setWordWrap(True)
+        column.addStretch()
+        for part in (heading, self.value, self.fill, self.status):
             part.setMinimumWidth(1)  # so that changing text never moves the layout
             column.addWidget(part)
 
@@ -33,6 +36,6 @@ class Tile(QWidget):
         score, rating = reading[key], reading.scores.get(f"{key}.rating")
         self.value.setText("–" if score.value is None else self._style.format(score.value))
         self.value.setEnabled(score.reason is None)
-        status = score.reason or ("live" if score.fill >= 1 else f"window {score.fill:.0%} full")
+        status = score.reason or f"window {score.fill:.0%}"
         self.status.setText(status if rating is None else f"rated {rating:.3g} · {status}")
         self.fill.setValue(round(100 * score.fill))

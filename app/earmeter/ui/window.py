@@ -1,6 +1,7 @@
 """The window: a picker, a line for messages, and the panels that suit the rig."""
 
 import time
+from itertools import permutations
 
 from PySide6.QtCore import QSize, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
@@ -117,6 +118,10 @@ class Window(QWidget):
         for row, column, span in dict.fromkeys(panel.place for panel in self.panels):
             sharing = [panel for panel in self.panels if panel.place == (row, column, span)]
             self._grid.addWidget(_tabbed(sharing), row, column, 1, span)
+        cells = [self._grid.itemAt(index) for index in range(self._grid.count())]
+        tabs = [w for cell in cells if cell and isinstance(w := cell.widget(), QTabWidget)]
+        for one, other in permutations(tabs, 2):  # the panels of a row turn over together
+            one.currentChanged.connect(other.setCurrentIndex)
         rows = {panel.place[0] for panel in self.panels} or {0}
         for row in (0, 1):
             self._grid.setRowStretch(row, int(row in rows))

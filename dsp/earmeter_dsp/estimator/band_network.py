@@ -1,13 +1,12 @@
 """Runs a causal stack whose weights are shared by the 16 bands, one in each lane."""
 
-from collections.abc import Mapping
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from earmeter_dsp.core import Floats, kernel
 from earmeter_dsp.estimator.network import dense
-from earmeter_dsp.lanes import WIDTH, aligned, fma, load, rectified, splat, store, total
+from earmeter_dsp.lanes import WIDTH, fma, load, rectified, splat, store, total
 
 NEIGHBOURLY = 16
 """The first inputs of a band, which its two neighbours see as well."""
@@ -26,10 +25,6 @@ class BandWeights(NamedTuple):
     """One for each block: from its input's mean over the bands, to be added to its hidden layer."""
     back: Floats
     last: Floats
-
-    @classmethod
-    def named(cls, arrays: Mapping[str, Floats], prefix: str) -> Self:
-        return cls(*(aligned(arrays[f"{prefix}_{field}"]) for field in cls._fields))
 
 
 @kernel

@@ -15,10 +15,9 @@ import numpy as np
 from earmeter_dsp.core import Floats, decibels
 from earmeter_dsp.estimator import formulas
 from earmeter_dsp.estimator.band_network import BandStack, BandWeights
-from earmeter_dsp.estimator.network import Stack, StackWeights, dense
+from earmeter_dsp.estimator.network import Stack, StackWeights, dense, named
 from earmeter_dsp.estimator.pair_features import PairFeatures
 from earmeter_dsp.estimator.voice_features import VoiceFeatures
-from earmeter_dsp.lanes import aligned
 from earmeter_dsp.spectra import MEL16, Spectra
 from earmeter_dsp.window import FULL_WINDOW
 
@@ -37,8 +36,9 @@ class Weights(NamedTuple):
 
     @classmethod
     def named(cls, arrays: Mapping[str, Floats]) -> Self:
-        voice, band = StackWeights.named(arrays, "voice"), BandWeights.named(arrays, "band")
-        return cls(voice, band, aligned(arrays["head_hidden"]), aligned(arrays["head_last"]))
+        voice = StackWeights(*named(arrays, "voice", StackWeights._fields))
+        band = BandWeights(*named(arrays, "band", BandWeights._fields))
+        return cls(voice, band, *named(arrays, "head", ("hidden", "last")))
 
 
 @dataclass(frozen=True, eq=False, slots=True)

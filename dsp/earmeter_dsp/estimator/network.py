@@ -1,7 +1,7 @@
 """Runs a stack of dilated causal convolutions, hop by hop."""
 
-from collections.abc import Mapping
-from typing import NamedTuple, Self
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,9 +19,10 @@ class StackWeights(NamedTuple):
     """One for each block: from its hidden layer, to be added to its input."""
     last: Floats
 
-    @classmethod
-    def named(cls, arrays: Mapping[str, Floats], prefix: str) -> Self:
-        return cls(*(aligned(arrays[f"{prefix}_{field}"]) for field in cls._fields))
+
+def named(arrays: Mapping[str, Floats], prefix: str, fields: Iterable[str]) -> list[Floats]:
+    """The stored weights of one part of a network, in the order of its fields."""
+    return [aligned(arrays[f"{prefix}_{field}"]) for field in fields]
 
 
 @kernel

@@ -9,8 +9,7 @@ import numpy as np
 
 from earmeter_dsp.core import Floats
 from earmeter_dsp.estimator.blind import Voice
-from earmeter_dsp.estimator.network import Stack, StackWeights, dense
-from earmeter_dsp.lanes import aligned
+from earmeter_dsp.estimator.network import Stack, StackWeights, dense, named
 from earmeter_dsp.quality.features import QualityFeatures
 
 ROW = 64
@@ -23,11 +22,8 @@ class QualityWeights(NamedTuple):
 
     @classmethod
     def named(cls, arrays: Mapping[str, Floats]) -> Self:
-        return cls(
-            StackWeights.named(arrays, "stack"),
-            aligned(arrays["head_hidden"]),
-            aligned(arrays["head_last"]),
-        )
+        stack = StackWeights(*named(arrays, "stack", StackWeights._fields))
+        return cls(stack, *named(arrays, "head", ("hidden", "last")))
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,7 +26,7 @@ class RollingEarpiece:
         side = ROLES[inner].removeprefix("In-ear")
         self._name = f"the{side} earpiece"
         self.titles = {
-            f"{inner}.{SPEAKING}": f"Wearer{side}",
+            f"{inner}.{SPEAKING}": f"Wearer speaking{side}",
             f"{inner}.snr": f"In-ear SNR{side}",
             f"{inner}.attenuation": f"Attenuation{side}",
         }
