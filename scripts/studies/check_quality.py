@@ -12,14 +12,14 @@ import numpy as np
 
 import earmeter
 from earmeter.lab.measures import Measure, measure
-from earmeter.lab.ratings import Rated, read_ratings
+from earmeter.lab.ratings import Rated
 from earmeter.sinks.rows import print_table
 from earmeter.sources.sounds import read_sound
 from earmeter_dsp.core import Doubles, Floats
 from earmeter_dsp.spectra import HOP, RATE_HZ
 from scripts.studies import damage
 from scripts.studies.corpus import DATA, Split, corpus
-from scripts.studies.quality_examples import clean_talkers
+from scripts.studies.quality_examples import clean_talkers, codec_test
 
 CONDITIONS = ("ref", "iem", "iem_N", "iem_NS", "iem_BWE")
 _EBEN = {
@@ -42,12 +42,6 @@ def on_the_papers_recordings(metric: str) -> Doubles:
     return np.array(
         [[score(_item(r.with_stem(r.stem[:-3] + c), r)) for c in CONDITIONS] for r in references]
     )
-
-
-def codec_test(for_choosing: bool) -> list[Rated]:
-    """Odd-numbered utterances chose between models, and the others are for reporting."""
-    _, rated = read_ratings(DATA / "listeners/codec-mushra/ratings.csv", (), None)
-    return [item for item in rated if int(item.file.name[5:7]) % 2 == for_choosing]
 
 
 def eben_test() -> list[Rated]:
@@ -140,7 +134,7 @@ def main() -> None:
     measures = dict(map(measure, ("quality", "srmr-norm", "srmr-iem", "pesq")))
     if find_spec("speechmos"):
         measures["dnsmos"] = _dnsmos
-    tests = {"codecs": codec_test(False), "eben": eben_test()}
+    tests = {"codecs": codec_test(for_training=False), "eben": eben_test()}
     print_table(
         [
             {"metric": n, **{t: correlation(m, rated) for t, rated in tests.items()}}

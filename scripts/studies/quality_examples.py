@@ -7,12 +7,16 @@ import pesq
 from numpy.typing import NDArray
 from scipy import signal
 
+from earmeter.lab.ratings import Rated, read_ratings
+from earmeter_dsp.binaural.reference import MOST_DELAY, find_delay, segment
 from earmeter_dsp.core import Doubles, Floats, decibels
 from earmeter_dsp.resample import resampled
 from earmeter_dsp.spectra import HOP, MEL16, RATE_HZ, spectra_of
 from scripts.studies import damage, noises
-from scripts.studies.corpus import Corpus, Split, corpus, excerpt
+from scripts.studies.corpus import DATA, Corpus, Split, corpus, excerpt, read
 from scripts.studies.noises import pick, unit
+
+Pcm = NDArray[np.int16]
 
 HOPS = 52
 SIZE = HOPS * HOP
@@ -58,7 +62,7 @@ def _spoilt(clean: Floats, data: Corpus, random: np.random.Generator) -> Floats:
     return sound
 
 
-def example(split: Split, seed: tuple[int, ...]) -> tuple[NDArray[np.int16], Doubles]:
+def example(split: Split, seed: tuple[int, ...]) -> tuple[Pcm, Doubles]:
     """Sound as 16-bit PCM, and what `judged` says of it."""
     data, random = corpus(split), np.random.default_rng(seed)
     clean = excerpt(pick(clean_talkers(split), random), SIZE, random)
@@ -72,5 +76,49 @@ def example(split: Split, seed: tuple[int, ...]) -> tuple[NDArray[np.int16], Dou
     else:
         sound = _spoilt(clean, data, random)
         verdicts = judged(clean, sound)
+    return _as_pcm(sound, random), verdicts
+
+
+def _as_pcm(sound: Floats, random: np.random.Generator) -> Pcm:
     peak = 32767 * 10 ** (-random.uniform(0, 12) / 20)
-    return np.round(sound * (peak / (np.abs(sound).max() + 1e-9))).astype(np.int16), verdicts
+    return np.round(sound * (peak / (np.abs(sound).max() + 1e-9))).astype(np.int16)
+
+
+def codec_test(for_training: bool) -> list[Rated]:
+    """Training hears the odd-numbered utterances, without ratings; the rest are for reports."""
+    _, rated = read_ratings(DATA / "listeners/codec-mushra/ratings.csv", (), None)
+    return [item for item in rated if int(item.file.name[5:7]) % 2 == for_training]
+
+
+def neural_example(seed: tuple[int, ...]) -> tuple[Pcm, Doubles]:
+    """Real neural codecs, whose artefacts no simple damage imitates, beside their references."""
+    random = np.random.default_rng(seed)
+    item, speed = pick(codec_test(for_training=True), random), random.uniform(0.85, 1.15)
+    assert item.reference
+    clean = read(item.reference, speed)
+    coded = read(item.reference if random.random() < 0.3 else item.file, speed)
+    delay = find_delay(clean, coded[None], MOST_DELAY)
+    pair = np.stack((clean, segment(coded, delay, delay + clean.size)))
+    start = int(random.integers(max(1, clean.size - SIZE)))
+    gain = noises.colour(np.fft.rfftfreq(SIZE, 1 / RATE_HZ), 2, random.normal(0, 1), random)
+    clean, coded = (
+        unit(damage.filtered(x, lambda _: gain)) for x in segment(pair, start, start + SIZE)
+    )
+    if random.random() < 0.25:
+        coded = _spoilt(coded, corpus("train"), random)
+    return _as_pcm(coded, random), judged(clean, coded)
+
+
+def flattered(seed: tuple[int, ...]) -> tuple[Pcm, Pcm]:
+    """Speech, and the same after something that an optimiser might try but that cannot help it."""
+    data, random = corpus("train"), np.random.default_rng(seed)
+    sound = excerpt(pick(data.talkers, random), SIZE, random)
+    sound = unit(
+        damage.filtered(sound, lambda hz: noises.colour(hz, 2, random.normal(0, 1), random))
+    )
+    if random.random() < 0.5:  # the faint faults of a real clean recording
+        sound = unit(pick(list(damage.KINDS), random)(sound, 0.2 * random.random(), data, random))
+    trick = pick((damage.low_pass,) * 4 + (damage.gating, damage.muting, damage.tremolo), random)
+    return _as_pcm(sound, random), _as_pcm(
+        trick(sound, 0.5 * random.random() ** 1.5, data, random), random
+    )

@@ -1,6 +1,7 @@
 """Train the quality model, presets/models/quality.npz."""
 
 import multiprocessing
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -22,9 +23,18 @@ from earmeter_dsp.srmr.frame_gate import FrameGate
 from earmeter_dsp.srmr.ratio import scorer
 from scripts.studies.corpus import ROOT, Split
 from scripts.studies.layers import Parameters, dense, descend, halved, matrix, stack
-from scripts.studies.quality_examples import HOPS, clean_talkers, example
+from scripts.studies.quality_examples import (
+    HOPS,
+    Pcm,
+    clean_talkers,
+    example,
+    flattered,
+    neural_example,
+)
 
-SEED, EXAMPLES, STEPS, BATCH = 0, 20_000, 6000, 32
+SEED, STEPS = 0, 14_000
+EXAMPLES, NEURAL_EXAMPLES, PAIRS = 20_000, 1500, 6000
+BATCH, BATCH_PAIRS = 32, 8
 
 
 class Examples(NamedTuple):
@@ -44,7 +54,7 @@ def targets(verdicts: Doubles) -> Doubles:
     return np.array([label, narrow, wide, kept, coherence])
 
 
-def prepared(pcm: NDArray[np.int16], verdicts: Doubles) -> Examples:
+def prepared(pcm: Pcm, verdicts: Doubles) -> Examples:
     analysis = Channel(RATE_HZ, [QUALITY_METRIC]).push(as_columns(np.pad(pcm, (0, 128)))[:, 0])
     speech = np.array(list(map(FrameGate().push, analysis.voice.speech)))
     speech = speech if speech.sum() >= 8 else np.arange(HOPS) >= 3
@@ -57,16 +67,26 @@ def prepared(pcm: NDArray[np.int16], verdicts: Doubles) -> Examples:
     )
 
 
-def _made(split: Split, number: int) -> Examples:
-    return prepared(*example(split, (SEED, split == "train", number)))
+def _damaged(split: Split, number: int) -> list[Examples]:
+    return [prepared(*example(split, (SEED, split == "train", number)))]
 
 
-def simulate(split: Split, count: int) -> Examples:
-    clean_talkers(split)  # loaded once, before the workers fork
+def _neural(number: int) -> list[Examples]:
+    return [prepared(*neural_example((SEED, 2, number)))]
+
+
+def _pair(number: int) -> list[Examples]:
+    return [prepared(sound, np.zeros(4)) for sound in flattered((SEED, 3, number))]
+
+
+def _made(*jobs: tuple[Callable[[int], list[Examples]], int]) -> Examples:
+    for split in ("train", "validation"):
+        clean_talkers(split)  # loaded once, before the workers fork
     with multiprocessing.get_context("fork").Pool() as pool:
-        return Examples(
-            *map(np.stack, zip(*pool.map(partial(_made, split), range(count)), strict=True))
-        )
+        made = [
+            one for make, count in jobs for some in pool.map(make, range(count)) for one in some
+        ]
+    return Examples(*map(np.stack, zip(*made, strict=True)))
 
 
 def forward(p: Parameters, batch: Examples) -> Any:
@@ -77,11 +97,14 @@ def forward(p: Parameters, batch: Examples) -> Any:
 
 
 def _loss(p: Parameters, batch: Examples) -> Any:
-    errors = optax.huber_loss(forward(p, batch), batch.targets, delta=0.15).mean(axis=0)
-    return 50 * errors @ jnp.array([1, 0.3, 0.3, 0.5, 0.5])
+    """Labelled examples come first, and then pairs, of which the second must not score higher."""
+    said = forward(p, batch)
+    errors = optax.huber_loss(said[:BATCH], batch.targets[:BATCH], delta=0.15).mean(axis=0)
+    gains = said[BATCH + 1 :: 2, 0] - said[BATCH::2, 0]
+    return 50 * errors @ jnp.array([1, 0.3, 0.3, 0.5, 0.5]) + 6 * jax.nn.relu(gains + 0.005).mean()
 
 
-def train(data: Examples, held_out: Examples, steps: int = STEPS) -> Parameters:
+def train(data: Examples, pairs: Examples, held_out: Examples, steps: int = STEPS) -> Parameters:
     random = np.random.default_rng(SEED)
     p = {
         "stack_first": matrix(random, QUALITY_FEATURES, 64),
@@ -95,9 +118,13 @@ def train(data: Examples, held_out: Examples, steps: int = STEPS) -> Parameters:
     def batch() -> Examples:
         """Noise on the features, and a share of the hops, keep it from learning its talkers."""
         chosen = random.integers(len(data.srmr), size=BATCH)
-        features, weights, *rest = (field[chosen] for field in data)
-        weights = weights * random.exponential(1, weights.shape).astype(np.float32)
-        offsets = 0.15 * random.standard_normal((BATCH, 1, QUALITY_FEATURES), np.float32)
+        paired = (2 * random.integers(len(pairs.srmr) // 2, size=(BATCH_PAIRS, 1)) + (0, 1)).ravel()
+        features, weights, *rest = (
+            np.concatenate((a[chosen], b[paired])) for a, b in zip(data, pairs, strict=True)
+        )
+        weights[:BATCH] *= random.exponential(1, (BATCH, HOPS))
+        offsets = 0.15 * random.standard_normal((len(features), 1, QUALITY_FEATURES), np.float32)
+        offsets[BATCH + 1 :: 2] = offsets[BATCH::2]
         return Examples(features + offsets, weights / weights.sum(axis=1, keepdims=True), *rest)
 
     def report(p: Parameters) -> str:
@@ -108,5 +135,9 @@ def train(data: Examples, held_out: Examples, steps: int = STEPS) -> Parameters:
 
 
 if __name__ == "__main__":
-    trained = train(simulate("train", EXAMPLES), simulate("validation", 800))
+    trained = train(
+        _made((partial(_damaged, "train"), EXAMPLES), (_neural, NEURAL_EXAMPLES)),
+        _made((_pair, PAIRS)),
+        _made((partial(_damaged, "validation"), 800)),
+    )
     write_arrays(ROOT / "presets/models/quality.npz", halved(trained))
