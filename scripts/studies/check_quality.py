@@ -142,7 +142,7 @@ def main() -> None:
         ]
     )
 
-    for kind in damage.KINDS:
+    for kind in damage.GRADED:
         print(f"{kind.__name__:15}", as_damage_grows(kind).round())
     for name, gains in gains_by_flattery().items():
         print(f"{name:15} gains {gains.mean():.1f} on average, and {gains.max():.1f} at most")

@@ -240,6 +240,15 @@ def codec(x: Floats, severity: float, data: Corpus, random: Generator) -> Floats
         random,
     )
     level = None if container == "WAV" else _between(0.9, 0.999, severity**0.5)
+    return _encoded(x, container, subtype, rate, level)
+
+
+def opus(x: Floats, severity: float, data: Corpus, random: Generator) -> Floats:
+    """From about 26 kbit/s down to 6. Several of the other codecs have only one rate."""
+    return _encoded(x, "OGG", "OPUS", RATE_HZ, _between(0.92, 0.999, severity))
+
+
+def _encoded(x: Floats, container: str, subtype: str, rate: int, level: float | None) -> Floats:
     stored, samples = io.BytesIO(), resampled(x[None] / (1.5 * np.abs(x).max()), RATE_HZ, rate)[0]
     soundfile.write(stored, samples, rate, subtype, format=container, compression_level=level)
     stored.seek(0)
@@ -255,3 +264,5 @@ KINDS: dict[Damage, float] = {
     regenerated: 2.2, quantised: 0.8, codec: 1.5,
 }  # fmt: skip
 """How often training meets each."""
+GRADED: list[Damage] = [opus if kind is codec else kind for kind in KINDS]
+"""Those that truly grow with their severity."""

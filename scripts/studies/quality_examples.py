@@ -118,7 +118,10 @@ def flattered(seed: tuple[int, ...]) -> tuple[Pcm, Pcm]:
     )
     if random.random() < 0.5:  # the faint faults of a real clean recording
         sound = unit(pick(list(damage.KINDS), random)(sound, 0.2 * random.random(), data, random))
+    if random.random() < 0.4:
+        floor = pick((damage.hiss, damage.noise), random)
+        sound = unit(floor(sound, random.uniform(0.15, 0.55), data, random))
     trick = pick((damage.low_pass,) * 4 + (damage.gating, damage.muting, damage.tremolo), random)
     return _as_pcm(sound, random), _as_pcm(
-        trick(sound, 0.5 * random.random() ** 1.5, data, random), random
+        trick(sound, 0.4 * random.random() ** 1.5, data, random), random
     )

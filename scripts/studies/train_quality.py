@@ -32,7 +32,7 @@ from scripts.studies.quality_examples import (
     neural_example,
 )
 
-SEED, STEPS = 0, 14_000
+SEED, STEPS = 0, 10_000
 EXAMPLES, NEURAL_EXAMPLES, PAIRS = 20_000, 1500, 6000
 BATCH, BATCH_PAIRS = 32, 8
 
@@ -101,7 +101,7 @@ def _loss(p: Parameters, batch: Examples) -> Any:
     said = forward(p, batch)
     errors = optax.huber_loss(said[:BATCH], batch.targets[:BATCH], delta=0.15).mean(axis=0)
     gains = said[BATCH + 1 :: 2, 0] - said[BATCH::2, 0]
-    return 50 * errors @ jnp.array([1, 0.3, 0.3, 0.5, 0.5]) + 6 * jax.nn.relu(gains + 0.005).mean()
+    return 50 * errors @ jnp.array([1, 0.3, 0.3, 0.5, 0.5]) + 15 * jax.nn.relu(gains + 0.01).mean()
 
 
 def train(data: Examples, pairs: Examples, held_out: Examples, steps: int = STEPS) -> Parameters:
@@ -123,7 +123,7 @@ def train(data: Examples, pairs: Examples, held_out: Examples, steps: int = STEP
             np.concatenate((a[chosen], b[paired])) for a, b in zip(data, pairs, strict=True)
         )
         weights[:BATCH] *= random.exponential(1, (BATCH, HOPS))
-        offsets = 0.15 * random.standard_normal((len(features), 1, QUALITY_FEATURES), np.float32)
+        offsets = 0.2 * random.standard_normal((len(features), 1, QUALITY_FEATURES), np.float32)
         offsets[BATCH + 1 :: 2] = offsets[BATCH::2]
         return Examples(features + offsets, weights / weights.sum(axis=1, keepdims=True), *rest)
 
@@ -131,7 +131,7 @@ def train(data: Examples, pairs: Examples, held_out: Examples, steps: int = STEP
         errors = jax.jit(forward)(p, held_out) - held_out.targets
         return f"RMS errors {np.sqrt(np.mean(errors**2, axis=0)).round(3)}"
 
-    return descend(p, _loss, batch, steps, 0.2, report)
+    return descend(p, _loss, batch, steps, 0.3, report)
 
 
 if __name__ == "__main__":

@@ -44,6 +44,12 @@ def test_snr_and_attenuation_are_within_2_db_with_real_speech_and_noise():
 
 
 @needs_data
+def test_in_real_noise_a_lost_seal_raises_the_alarm_within_3_s_of_silence():
+    delays_s = list(check_headset.alarm_delays_s(corpus("test"), 30, np.random.default_rng(0)))
+    assert -3 < min(delays_s) <= max(delays_s) <= 3
+
+
+@needs_data
 def test_ten_minutes_of_talk_in_changing_noise_raise_no_alarm():
     assert check_headset.false_alarms(corpus("test"), np.random.default_rng(0)) == 0
 
@@ -54,7 +60,7 @@ def test_the_wearer_of_a_real_earpiece_is_heard_and_its_microphones_told_apart()
         soundfile.read(DATA / f"in-ear/eben/real/{name}_silence.wav")[0]
         for name in ("inear", "ref")
     ]
-    x = np.tile(np.column_stack(pair), (3, 1))
+    x = np.tile(np.column_stack(pair) / 2, (3, 1))  # they were normalised to full scale
     report = earmeter.headset(x, 48000)
     assert report.speaking_share > 0.4
     assert not report.warnings

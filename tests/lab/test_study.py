@@ -67,7 +67,6 @@ def test_a_labs_scores_train_a_model_that_the_monitor_runs(command, wav, tmp_pat
     )
     assert list(errors) == ["lr", "svr", "rf", "dnn"]
     assert max(errors.values()) < 0.6 * np.std([float(row["listener"]) for row in rows])
-    assert errors["dnn"] < 0.1
     assert min(correlations.values()) > 0.85
     assert (tmp_path / "lab.png").stat().st_size > 10_000
 

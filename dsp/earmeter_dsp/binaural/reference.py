@@ -23,8 +23,8 @@ _EARLY, _LATE = 192, 4416  # taps kept before and after the strongest arrival: 1
 _EMPTY = 1536  # taps before those, which hold only the fit's own noise and so measure it
 _TAPS = _EMPTY + _EARLY + _LATE
 _CELL = 128  # taps in a cell of the response's spectrogram
-_PLAIN_STEPS, _WEIGHTED_STEPS = 5, 6  # of conjugate gradients
-_ALONE, _IN_COMPANY = 5, 1.8  # times the fit's noise, for a cell to stay
+_PLAIN_STEPS, _WEIGHTED_STEPS = 5, 8  # of conjugate gradients
+_ALONE, _IN_COMPANY = 3.5, 1.4  # times the fit's noise, for a cell to stay
 _REFIT_HOPS = 8
 
 

@@ -76,9 +76,9 @@ def _cancel(inner: Spectra, outer: Spectra, path: Doubles) -> Spectra:
 
 
 @kernel
-def _measure(rows: Floats, most_gain: float, path: Doubles, known: Doubles, gains: Doubles) -> None:
+def _measure(rows: Floats, most_gain: float, least: int, path: Doubles, known: Doubles, gains: Doubles) -> None:
     """Each octave's leak over the sound outside, or NaN. A known path outlasts the noise."""
-    total = _total(rows)
+    total, count = _total(rows), 0
     for octave in range(gains.size):
         first, last = _EDGES[octave], _EDGES[octave + 1]
         inner = outer = leak = 1e-60
@@ -87,9 +87,13 @@ def _measure(rows: Floats, most_gain: float, path: Doubles, known: Doubles, gain
             leak += (total[2, k] ** 2 + total[3, k] ** 2) / (total[1, k] + 1e-60)
         judged = leak > _LEAST_COHERENCE * inner and 1e-20 < leak < most_gain * outer
         gains[octave] = leak / outer if judged else np.nan
-        if judged:
+        count += judged
+    if count < least:
+        gains[:] = np.nan
+    for octave in range(gains.size):
+        if gains[octave] > 0:
             known[octave] = 1
-            for k in range(first, last if octave < gains.size - 1 else BINS):
+            for k in range(_EDGES[octave], _EDGES[octave + 1] if octave < gains.size - 1 else BINS):
                 for part in range(2):
                     path[part, k] = total[2 + part, k] / (total[1, k] + 1e-60)
 
@@ -135,16 +139,16 @@ class Seal:
 
 
 class Leak:
-    """Learns the path from the last 1.5 s in which the wearer was silent."""
+    """Learns the path from the last 1.25 s in which the wearer was silent."""
 
     def __init__(self, offset_db: float, max_age_s: float) -> None:
         self._offset_db = offset_db
-        self._rows = RollingWindow(ROW, hops(1.5), hops(max_age_s))
+        self._rows = RollingWindow(ROW, hops(1.25), hops(max_age_s))
         self._most_gain = 10 ** ((LOUDER_INSIDE_DB - offset_db) / 10)
         self._path, self._known = np.zeros((2, BINS)), np.zeros(len(OCTAVES_HZ))
         self._settled_db: list[list[float]] = [[] for _ in OCTAVES_HZ]
         self._best_db: list[float | None] = [None] * len(OCTAVES_HZ)
-        self._alarm = False
+        self._alarm, self._unbroken_hops = False, 0
         self.seal: Seal | None = None
 
     @property
@@ -162,11 +166,14 @@ class Leak:
     def step(self, row: Floats | None) -> None:
         """Let a hop pass; `row` is None unless it holds only sound from outside."""
         self._rows.step(None if row is None else _evened(row))
+        self._unbroken_hops = 0 if row is None else self._unbroken_hops + 1
         if self.warming_up:
             self.seal = None
         elif row is not None:
             gains = np.empty(len(OCTAVES_HZ))
-            _measure(self._rows.rows, self._most_gain, self._path, self._known, gains)
+            # Between words, hissed consonants can fill an octave or two and pass for a leak.
+            least = 1 if self._unbroken_hops >= len(self._rows) else 3
+            _measure(self._rows.rows, self._most_gain, least, self._path, self._known, gains)
             found = [-10 * log10(g) - self._offset_db if g > 0 else None for g in gains.tolist()]
             self.seal = self._judged(found) if any(db is not None for db in found) else None
 

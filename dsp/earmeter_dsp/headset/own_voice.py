@@ -66,9 +66,11 @@ class OwnVoice:
         self.gain_db = _db(bass, sum(outside[_LOW])) + self._offset_db
         tilt_db = self.gain_db - self._offset_db - _db(sum(inside[_HIGH]), sum(outside[_HIGH]))
         self._held -= 1
-        if not rest.speech[0] or rest_bass < 4 * sum(rest.floor[0, _LOW].tolist()):
+        speech = rest.speech[0] and rest_bass > 4 * sum(rest.floor[0, _LOW].tolist())
+        if speech or self.gain_db > LOUDER_INSIDE_DB:
+            self._tilts_db.append(tilt_db)
+        if not speech:
             return
-        self._tilts_db.append(tilt_db)
         boosted = self.gain_db > LOUDER_INSIDE_DB or (self.gain_db > -6 and tilt_db > 8)
         # In noise the voice is no louder inside, but it alone does not follow the outside.
         unexplained = rest_bass > 0.03 * bass and _bass_coherence(cancelled, outer.spectra) < 0.5

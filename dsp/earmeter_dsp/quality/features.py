@@ -10,7 +10,8 @@ from earmeter_dsp.lanes import aligned
 from earmeter_dsp.spectra import BIN_HZ, FRAMES_PER_HOP, HOP, Bands, Spectra
 
 _FINE, _BINS = 64, BIN_HZ.size - 1
-_RANGES = np.array([3, 11, 21, 35, 56, 86, 122, 180, 250])  # bins: eight ranges up to 7.8 kHz
+_RANGES = np.array([3, 11, 21, 35, 56, 86, 122, 170, 230])  # bins: eight ranges
+_TOP_HZ = 7200  # resampling rolls off above this, and the rate of delivery must not count
 _PIECES = 16  # of a hop: 4 ms each
 _OWN = _FINE + 4 * (_RANGES.size - 1) + 4 * FRAMES_PER_HOP + 16
 _VOICE_STATE = 32
@@ -19,7 +20,7 @@ QUALITY_FEATURES = VOICE_FEATURES + _VOICE_STATE + _OWN
 
 
 def _fine_weights() -> Floats:
-    edges_hz = np.geomspace(700 + 80, 700 + 8000, _FINE + 1) - 700
+    edges_hz = np.geomspace(700 + 80, 700 + _TOP_HZ, _FINE + 1) - 700
     return aligned(np.vstack((Bands(edges_hz[:-1], edges_hz[1:]).weights[:_BINS], np.zeros(_FINE))))
 
 
