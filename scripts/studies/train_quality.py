@@ -101,7 +101,7 @@ def _loss(p: Parameters, batch: Examples) -> Any:
     said = forward(p, batch)
     errors = optax.huber_loss(said[:BATCH], batch.targets[:BATCH], delta=0.15).mean(axis=0)
     gains = said[BATCH + 1 :: 2, 0] - said[BATCH::2, 0]
-    return 50 * errors @ jnp.array([1, 0.3, 0.3, 0.5, 0.5]) + 15 * jax.nn.relu(gains + 0.01).mean()
+    return 50 * errors @ jnp.array([1, 0.3, 0.3, 0.5, 0.5]) + 25 * jax.nn.relu(gains + 0.015).mean()
 
 
 def train(data: Examples, pairs: Examples, held_out: Examples, steps: int = STEPS) -> Parameters:
