@@ -114,7 +114,7 @@ def from_blind(weights: Weights, rows: Floats) -> Evidence:
         np.maximum(table_db[3], table_db[:2].max(axis=0), out=table_db[3])
     return Evidence(
         "blind",
-        BandSnrs(table_db.clip(-SNR_LIMIT_DB, SNR_LIMIT_DB)),
+        BandSnrs(np.minimum(np.maximum(table_db, -SNR_LIMIT_DB), SNR_LIMIT_DB)),
         effective_db,
         (-below, above),
         identical,

@@ -33,7 +33,17 @@ def band_inputs(voice: Any, state: Any, cues: Any) -> tuple[Any, Any]:
     own = xp.concat((state[..., _BANDS : 3 * _BANDS], voice[..., : BY_BAND * _BANDS]), axis=-1)
     by_band = xp.concat((own, cues, own[..., ::-1, :, :]), axis=-1)
     shared = xp.concat((state, state[..., ::-1, :, :]), axis=-1)
-    return xp.reshape(by_band, (*by_band.shape[:-1], BAND_INPUTS, _BANDS)), shared
+    return by_band.reshape(*by_band.shape[:-1], BAND_INPUTS, _BANDS), shared
+
+
+def _within(x: Any, least: float, most: float) -> Any:
+    """On arrays this small, NumPy's own clip and mean spend most of their time on dispatch."""
+    xp = x.__array_namespace__()
+    return xp.minimum(xp.maximum(x, least), most)
+
+
+def _of_both_ears(x: Any) -> Any:
+    return (x[..., 0, :] + x[..., 1, :]) / 2
 
 
 def summarise(rows: Any, weights: Any, fill: Any) -> tuple[Any, Any, Any]:
@@ -48,26 +58,24 @@ def summarise(rows: Any, weights: Any, fill: Any) -> tuple[Any, Any, Any]:
     def mean(x: Any) -> Any:
         return (weights[..., None, None, :] @ x)[..., 0, :]
 
-    level_db = rows[..., LEVEL, :]
-    top_db = xp.max(level_db, axis=(-3, -2, -1), keepdims=True)
+    level_db = rows[..., LEVEL, :] + 0  # a contiguous copy
+    level_db = level_db - level_db.max(axis=(-3, -2, -1), keepdims=True)
     trust = xp.exp(xp.tanh(rows[..., TRUST, :] / 4) * 4)
     share = xp.minimum(rows[..., SHARE, :], 0) + rows[..., SPEECH, :]
-    speech = mean(trust * xp.exp(xp.clip(_NEPERS * (level_db - top_db) + share, -40, 5))) / mean(
-        trust
-    )
-    noise_db = xp.maximum(level_db - top_db + 10 * rows[..., NOISE, :], -80)
+    speech = mean(trust * xp.exp(_within(_NEPERS * level_db + share, -40, 5))) / mean(trust)
+    noise_db = xp.maximum(level_db + 10 * rows[..., NOISE, :], -80)
     ear_db = (xp.log(speech) / _NEPERS)[..., None, :] - noise_db
     better_db = xp.maximum(ear_db, ear_db[..., ::-1, :, :]) + rows[..., GLIMPSES, :]
     both_db = better_db + 3 * rows[..., UNMASKING, :]
     frames_db = xp.concat((ear_db, better_db, both_db), axis=-1)
-    useful_db = mean(xp.clip(frames_db, -USEFUL_DB, USEFUL_DB))
-    snrs_db = mean(xp.clip(frames_db[..., : 2 * _BANDS], -SNR_LIMIT_DB, SNR_LIMIT_DB))
-    free = mean(xp.reshape(xp.maximum(rows[..., FREE:, :], 0), (*rows.shape[:-2], -1)))
+    useful_db = mean(_within(frames_db, -USEFUL_DB, USEFUL_DB))
+    snrs_db = mean(_within(frames_db[..., : 2 * _BANDS], -SNR_LIMIT_DB, SNR_LIMIT_DB))
+    free = mean(xp.maximum(rows.reshape(*rows.shape[:-2], -1)[..., FREE * _BANDS :], 0))
     own = xp.concat((free, useful_db / 10, snrs_db[..., :_BANDS] / 20), axis=-1)
     filled = xp.zeros_like(own[..., :2]) + fill[..., None, None]
     return (
-        xp.reshape(snrs_db, (*snrs_db.shape[:-1], 2, _BANDS)),
-        xp.reshape(useful_db, (*useful_db.shape[:-1], 3, _BANDS)) @ IMPORTANCE - OFFSET_DB,
+        snrs_db.reshape(*snrs_db.shape[:-1], 2, _BANDS),
+        useful_db.reshape(*useful_db.shape[:-1], 3, _BANDS) @ IMPORTANCE - OFFSET_DB,
         xp.concat((own, own[..., ::-1, :], filled), axis=-1),
     )
 
@@ -87,17 +95,17 @@ def corrected(snrs_db: Any, effective_db: Any, head: Any) -> Guess:
     """Apply the head's output, (2, n), to the SNRs of `summarise`."""
     xp = head.__array_namespace__()
     ears_db = snrs_db[..., 0, :] + 3 * head[..., :_BANDS]
-    shared = xp.mean(head, axis=-2)
-    better, plain = xp.mean(snrs_db[..., 1, :], axis=-2), xp.mean(ears_db, axis=-2)
+    shared = _of_both_ears(head)
+    better, plain = _of_both_ears(snrs_db[..., 1, :]), _of_both_ears(ears_db)
     changes_db = 3 * xp.reshape(shared[..., _BANDS : 4 * _BANDS], (*shared.shape[:-1], 3, _BANDS))
     front_ends_db = xp.stack((better, better, plain), axis=-2) + changes_db
 
     alone_db = effective_db[..., 0] + 2 * head[..., 4 * _BANDS]
     paired_db = (
-        xp.mean(effective_db[..., 1:], axis=-2) + 2 * shared[..., 4 * _BANDS + 1 : 4 * _BANDS + 3]
+        _of_both_ears(effective_db[..., 1:]) + 2 * shared[..., 4 * _BANDS + 1 : 4 * _BANDS + 3]
     )
     # A listener can always ignore an ear.
-    better_db = xp.maximum(xp.max(alone_db, axis=-1, keepdims=True), paired_db[..., :1])
+    better_db = xp.maximum(xp.maximum(alone_db[..., :1], alone_db[..., 1:]), paired_db[..., :1])
     both_db = xp.maximum(better_db, paired_db[..., 1:])
     reach_db = xp.logaddexp(2 * shared[..., 4 * _BANDS + 3 : 4 * _BANDS + 5] + 2, 0)
     return Guess(

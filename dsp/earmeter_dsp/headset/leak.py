@@ -58,12 +58,12 @@ def _evened(row: Floats) -> Floats:
 
 @kernel
 def _total(rows: Floats) -> Doubles:
-    total = np.zeros(ROW[0] * BINS)
+    total = np.zeros(ROW[0] * BINS, np.float32)
     for hop in range(len(rows)):
         row = rows[hop].ravel()
         for cell in range(total.size):
             total[cell] += row[cell]
-    return total.reshape(ROW)
+    return total.astype(np.float64).reshape(ROW)
 
 
 @kernel
@@ -76,7 +76,9 @@ def _cancel(inner: Spectra, outer: Spectra, path: Doubles) -> Spectra:
 
 
 @kernel
-def _measure(rows: Floats, most_gain: float, least: int, path: Doubles, known: Doubles, gains: Doubles) -> None:
+def _measure(
+    rows: Floats, most_gain: float, least: int, path: Doubles, known: Doubles, gains: Doubles
+) -> None:
     """Each octave's leak over the sound outside, or NaN. A known path outlasts the noise."""
     total, count = _total(rows), 0
     for octave in range(gains.size):

@@ -48,7 +48,9 @@ class RollingMicrophone:
             scores.append(Score(key, ratio.score if ratio else None, reason, rolling.fill, ratio))
         if self._quality:
             judge, window = self._quality
-            row = np.append(judge.rows(analysis), analysis.frames[judge.filterbank])
+            row = np.concatenate(
+                (judge.rows(analysis), analysis.frames[judge.filterbank]), axis=None
+            )
             quality, reason = window.step(activity, row if counts else None)
             scores.append(
                 Score(
