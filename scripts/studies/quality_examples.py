@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from scipy import signal
 
 from earmeter.lab.ratings import Rated, read_ratings
-from earmeter_dsp.binaural.reference import MOST_DELAY, find_delay, segment
+from earmeter_dsp.alignment import lined_up
+from earmeter_dsp.binaural.reference import segment
 from earmeter_dsp.core import Doubles, Floats, decibels
 from earmeter_dsp.resample import resampled
 from earmeter_dsp.spectra import HOP, MEL16, RATE_HZ, spectra_of
@@ -97,9 +98,8 @@ def neural_example(seed: tuple[int, ...]) -> tuple[Pcm, Doubles]:
     assert item.reference
     clean = read(item.reference, speed)
     coded = read(item.reference if random.random() < 0.3 else item.file, speed)
-    delay = find_delay(clean, coded[None], MOST_DELAY)
-    pair = np.stack((clean, segment(coded, delay, delay + clean.size)))
-    start = int(random.integers(max(1, clean.size - SIZE)))
+    pair = np.tile(lined_up(clean, coded), 2)  # some are shorter than an example
+    start = int(random.integers(clean.size))
     gain = noises.colour(np.fft.rfftfreq(SIZE, 1 / RATE_HZ), 2, random.normal(0, 1), random)
     clean, coded = (
         unit(damage.filtered(x, lambda _: gain)) for x in segment(pair, start, start + SIZE)

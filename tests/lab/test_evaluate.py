@@ -10,6 +10,8 @@ from scipy import stats
 import earmeter
 from earmeter.lab.agreement import agreement
 from earmeter.lab.ratings import read_ratings
+from earmeter_dsp.alignment import lined_up
+from scripts.studies import damage
 from tests import signals
 from tests.signals import RATE
 
@@ -68,6 +70,23 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
     _, rated = read_ratings(tmp_path / "t.csv", ["POLQA"], None)
     found = [(item.file.name, item.rating, item.columns["POLQA"]) for item in rated]
     assert found == [("a.wav", 10.5, 1.5), ("b.wav", 40, 2), ("c.wav", 60, 3.25), ("d.wav", 90, 4)]
+
+
+def test_a_row_of_totals_is_not_taken_for_a_file(tmp_path):
+    (tmp_path / "t.csv").write_text(PLAIN + "Total,240.5,12.75")
+    with pytest.raises(earmeter.InputError, match="row 7: 'Total' is no file"):
+        read_ratings(tmp_path / "t.csv", ["POLQA"], None)
+
+
+@pytest.mark.parametrize("delay", [0, 1234, -777])
+def test_a_late_file_is_lined_up_even_if_its_waveform_is_new(delay):
+    clean = signals.speech(3.2)
+    np.testing.assert_array_equal(
+        lined_up(clean, np.roll(clean, delay))[1, 2000:-2000], clean[2000:-2000]
+    )
+    vocoded = damage.rebuilt_phase(clean, 0.6, None, np.random.default_rng(2))
+    found = pystoi.stoi(*lined_up(clean, np.roll(vocoded, delay)), RATE)
+    assert found == pytest.approx(pystoi.stoi(clean, vocoded, RATE), abs=0.02)
 
 
 def test_columns_need_no_audio_and_a_missing_file_names_its_row(command, tmp_path):

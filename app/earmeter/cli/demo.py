@@ -5,7 +5,7 @@ from typer import Option
 from earmeter.cli.common import Duration, Force, Headless, LogFormat, Screenshot
 from earmeter.cli.live import run
 
-_SCREENSHOT_S = 22.0  # when each scene has the most to show
+_SCREENSHOT_S = 21.0  # when each scene has the most to show
 
 
 def demo(

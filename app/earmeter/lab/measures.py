@@ -4,8 +4,6 @@ import warnings
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-
 from earmeter.engine.preset_files import load_metric
 from earmeter.errors import InputError
 from earmeter.lab.ratings import Rated
@@ -14,6 +12,7 @@ from earmeter.offline.quality import quality
 from earmeter.offline.srmr import srmr
 from earmeter.sources.file import AudioFile
 from earmeter.sources.sounds import read_sound
+from earmeter_dsp.alignment import lined_up
 from earmeter_dsp.core import Floats
 from earmeter_dsp.resample import resampled
 from earmeter_dsp.spectra import RATE_HZ
@@ -49,13 +48,9 @@ def audio_of(item: Rated) -> tuple[Floats, int]:
 
 def _pair(item: Rated) -> Floats:
     """The reference and the file at 16 kHz, lined up and of one length."""
-    from earmeter_dsp.binaural.reference import MOST_DELAY, find_delay, segment
-
     if item.reference is None:
         raise InputError("PESQ and STOI need a reference")
-    clean, spoilt = read_sound(item.reference), read_sound(item.file)
-    delay = find_delay(clean, spoilt[None], MOST_DELAY)
-    return np.stack((clean, segment(spoilt, delay, delay + clean.size)))
+    return lined_up(read_sound(item.reference), read_sound(item.file))
 
 
 def _pesq(mode: str | None, item: Rated) -> float:

@@ -13,6 +13,7 @@ from earmeter.lab.table import Table, read_table
 LEAST_FILES = 4
 
 _PLAIN, _WEBMUSHRA = ("file", "rating"), ("trial_id", "rating_stimulus", "rating_score")
+_SUMMARIES = ("total", "sum", "mean", "average")
 _MADE_IN_THE_BROWSER = ("anchor35", "anchor70")
 
 
@@ -52,6 +53,8 @@ def read_ratings(
             groups.setdefault(pair[0], []).append(index)
     rated = []
     for file, (first, *others) in groups.items():
+        if file.name.casefold() in _SUMMARIES:
+            raise table.fault(table.rows[first][0], f"'{file.name}' is no file; delete this row")
         rows, pair = (first, *others), pairs[first]
         means = {name: fmean(values[i] for i in rows) for name, values in given.items()}
         rating = fmean(ratings[i] for i in rows)

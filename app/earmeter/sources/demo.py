@@ -32,9 +32,9 @@ _HEADSET_SCRIPT = (
 # Seconds, the noise's azimuth, dB of speech over noise, caption.
 _BINAURAL_SCRIPT = (
     (6, 0, 15, "A talker in front, in faint noise"),
-    (8, 0, -5, "Louder noise, also from the front: neither ear is better"),
-    (8, 60, -5, "The noise moves to the right: the head shields the left ear"),
-    (8, -60, -5, "The noise moves to the left: now the right ear is better"),
+    (8, 0, -3, "Louder noise, also from the front: neither ear is better"),
+    (8, 60, -3, "The noise moves to the right: the head shields the left ear"),
+    (8, -60, -3, "The noise moves to the left: now the right ear is better"),
 )
 
 
