@@ -82,7 +82,7 @@ def example(split: Split, seed: tuple[int, ...]) -> tuple[Pcm, Doubles]:
 
 def _as_pcm(sound: Floats, random: np.random.Generator) -> Pcm:
     peak = 32767 * 10 ** (-random.uniform(0, 12) / 20)
-    return np.round(sound * (peak / (np.abs(sound).max() + 1e-9))).astype(np.int16)
+    return np.asarray(np.round(sound * (peak / (np.abs(sound).max() + 1e-9))), np.int16)
 
 
 def codec_test(for_training: bool) -> list[Rated]:
@@ -100,7 +100,7 @@ def neural_example(seed: tuple[int, ...]) -> tuple[Pcm, Doubles]:
     coded = read(item.reference if random.random() < 0.3 else item.file, speed)
     pair = np.tile(lined_up(clean, coded), 2)  # some are shorter than an example
     start = int(random.integers(clean.size))
-    gain = noises.colour(np.fft.rfftfreq(SIZE, 1 / RATE_HZ), 2, random.normal(0, 1), random)
+    gain = noises.colour(np.linspace(0, RATE_HZ / 2, SIZE // 2 + 1), 2, random.normal(0, 1), random)
     clean, coded = (
         unit(damage.filtered(x, lambda _: gain)) for x in segment(pair, start, start + SIZE)
     )

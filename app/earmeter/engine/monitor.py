@@ -127,7 +127,8 @@ class Monitor:
         else:
             scores = self._analyse(audio)
         meters = tuple(
-            _level(role, *level, self.rig.calibration.get(role)) for role, level in levels.items()
+            _level(role, mean_square, peak, self.rig.calibration.get(role))
+            for role, (mean_square, peak) in levels.items()
         )
         warnings = tuple(score.warning for score in scores if score.warning)
         warnings += () if gap else self._wiring.step(meters, audio)
