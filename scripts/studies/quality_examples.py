@@ -121,7 +121,9 @@ def flattered(seed: tuple[int, ...]) -> tuple[Pcm, Pcm]:
     if random.random() < 0.4:
         floor = pick((damage.hiss, damage.noise), random)
         sound = unit(floor(sound, random.uniform(0.15, 0.55), data, random))
-    trick = pick((damage.low_pass,) * 4 + (damage.gating, damage.muting, damage.tremolo), random)
+    trick = pick(
+        (damage.low_pass,) * 4 + (damage.gating, damage.muting, damage.tremolo, damage.hiss), random
+    )
     return _as_pcm(sound, random), _as_pcm(
         trick(sound, 0.4 * random.random() ** 1.5, data, random), random
     )
