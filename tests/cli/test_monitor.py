@@ -29,7 +29,8 @@ def test_a_file_logs_the_readings_of_the_api_as_json_and_csv(command, wav):
         (r.time_s, r.reasons) for r in expected
     ]
     assert lines[0]["scores"][KEY] is None
-    assert lines[-1]["scores"] == pytest.approx(expected[-1].scores, abs=1e-6)
+    # Freshly compiled and cached kernels may differ in the last bit of a float32.
+    assert lines[-1]["scores"] == pytest.approx(expected[-1].scores, rel=2e-6)
     assert lines[-1]["reasons"][KEY] == "held"
     table = list(
         csv.DictReader(io.StringIO(command("monitor", "--file", path, "--format", "csv").stdout))
