@@ -1,6 +1,7 @@
 """The one place where audio from outside is checked and turned into float32."""
 
 from numbers import Integral, Real
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -85,10 +86,6 @@ class Inspection:
         self._least, self._most = min(self._least, least), max(self._most, most)
         self.samples += samples.size
 
-    @property
-    def silent(self) -> bool:
-        return self._most - self._least < _LEAST_SWING
-
     def require_length(self, least_ms: int) -> None:
         if not self.samples:
             raise InputError("the audio is empty")
@@ -98,6 +95,7 @@ class Inspection:
                 f"and the minimum is {least_ms} ms ({least_ms / 1000:g} s)"
             )
 
-    def require_sound(self) -> None:
-        if self.silent:
+    def require_sound(self, *others: Self) -> None:
+        """Refuse silence, unless one of the recording's other channels has sound."""
+        if all(channel._most - channel._least < _LEAST_SWING for channel in (self, *others)):
             raise InputError("the audio is silent")

@@ -63,9 +63,8 @@ def _pesq(mode: str | None, item: Rated) -> float:
     rate = RATE_HZ if mode == "wb" else 8000
     if pair.shape[1] > _MOST_PESQ_S * RATE_HZ:
         raise InputError(f"PESQ takes at most {_MOST_PESQ_S} s")
-    sounds = pair if rate == RATE_HZ else resampled(pair, RATE_HZ, rate)
     try:
-        return float(pesq.pesq(rate, *sounds, mode))
+        return float(pesq.pesq(rate, *resampled(pair, RATE_HZ, rate), mode))
     except pesq.PesqError as error:
         raise InputError(f"PESQ failed: {type(error).__name__}") from None
 

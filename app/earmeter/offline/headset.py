@@ -66,8 +66,7 @@ def diagnose(
             inspection.push(np.ascontiguousarray(piece[:, number - 1]))
         tally.add(monitor.push(piece))
     inspections[0].require_length(_LEAST_MS)
-    if inspections[1].silent:
-        inspections[0].require_sound()
+    Inspection.require_sound(*inspections)
     return tally.report()
 
 

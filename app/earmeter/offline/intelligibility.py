@@ -83,8 +83,8 @@ def _checked(
         for inspection, row in zip(inspections, rows, strict=True):
             inspection.push(row)
             inspection.require_length(_LEAST_STEM_MS if stem else _LEAST_MS)
-        if not stem and all(inspection.silent for inspection in inspections):
-            inspections[0].require_sound()
+        if not stem:
+            Inspection.require_sound(*inspections)
     except InputError as error:
         raise InputError(str(error).replace("the audio", f"the {name}")) from None
     return resampled(rows, rate, RATE_HZ)

@@ -27,8 +27,6 @@ class Choice:
 
     def usual_preset(self) -> str:
         """The rig to start from when the user has named none."""
-        if self.kind == "demo":
-            return self.name
         return "single" if self.open(load_rig("headset")).channels == 1 else "headset"
 
     def open(self, rig: Rig) -> Source:

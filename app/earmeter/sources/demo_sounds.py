@@ -11,14 +11,13 @@ from earmeter_dsp.filters import SPEECH_SPECTRUM, shaped_noise
 from earmeter_dsp.spectra import RATE_HZ
 
 VOICES = ("ljspeech", "john", "cori")
-SPEECH_RMS = 0.05
 
 _FOLDER = SHIPPED / "demo"
 _NOISE_SAMPLES = 20 * RATE_HZ
 
 
 def sentences(voice: str) -> list[Floats]:
-    """Four sentences at 16 kHz, each at `SPEECH_RMS`."""
+    """Four sentences at 16 kHz, each at -26 dB re full scale."""
     paths = sorted(_FOLDER.glob(f"{voice}-*.flac"))
     return [soundfile.read(path, dtype="float32")[0] for path in paths]
 

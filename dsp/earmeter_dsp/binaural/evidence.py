@@ -43,8 +43,10 @@ class Evidence:
 
     def in_critical_bands(self) -> BandSnrs:
         """Measured if it can be, and otherwise read off the Mel bands."""
+        if self.critical:
+            return self.critical
         table = [np.interp(CRITICAL25.centres_hz, MEL16.centres_hz, r) for r in self.snrs.table_db]
-        return self.critical or BandSnrs(np.array(table))
+        return BandSnrs(np.array(table))
 
 
 def stem_rows(speech: list[Spectra], noise: list[Spectra]) -> Floats:

@@ -57,10 +57,13 @@ class RollingEarpiece:
 
     def _attenuation(self, key: str) -> Score:
         leak, speaking = self._earpiece.leak, self._earpiece.voice.speaking
-        if leak.seal is None or not (speaking or self._earpiece.listening):
-            waiting = Reason.WEARER_SPEAKING if speaking else Reason.WARMING_UP
-            unjudged = not speaking and not (leak.warming_up and self._earpiece.listening)
-            return Score(key, None, Reason.TOO_QUIET if unjudged else waiting, leak.fill)
+        listening = self._earpiece.listening
+        if leak.seal is None and speaking:
+            return Score(key, None, Reason.WEARER_SPEAKING, leak.fill)
+        if listening and leak.warming_up:
+            return Score(key, None, Reason.WARMING_UP, leak.fill)
+        if leak.seal is None or not (speaking or listening):
+            return Score(key, None, Reason.TOO_QUIET, leak.fill)
         alarm = f"{self._name} has lost its seal" if leak.seal.alarm else None
         return Score(
             key, leak.seal.mean_db, Reason.HELD if speaking else None, leak.fill, leak.seal, alarm

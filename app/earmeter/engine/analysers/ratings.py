@@ -20,10 +20,10 @@ class Ratings:
 
     def step(self, hop: Mapping[str, Analysis], earlier: Sequence[Score]) -> list[Score]:
         scores = {score.key: score for score in earlier}
+        rated = ((scores[key], curve) for key, curve in self._curves.items())
         return [
-            Score(f"{key}.rating", None if s.value is None else curve(s.value), s.reason, s.fill)
-            for key, curve in self._curves.items()
-            for s in [scores[key]]
+            Score(f"{s.key}.rating", None if s.value is None else curve(s.value), s.reason, s.fill)
+            for s, curve in rated
         ]
 
 
