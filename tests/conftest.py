@@ -1,4 +1,5 @@
 import os
+import socket
 import subprocess
 import sys
 
@@ -6,6 +7,7 @@ import pytest
 import soundfile
 from hypothesis import settings
 
+from tests import sound_card
 from tests.signals import RATE
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
@@ -52,3 +54,17 @@ def command(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def pulse(monkeypatch):
+    with sound_card.pulse(monkeypatch) as server:
+        yield server
+
+
+@pytest.fixture
+def port():
+    """A free UDP port on loopback."""
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]

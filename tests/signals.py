@@ -2,6 +2,7 @@
 
 import csv
 import os
+import time
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from scipy import signal
 import earmeter
 from earmeter.engine.model_files import kemar
 from earmeter.sources import demo_sounds
+from earmeter.sources.headset import HeadsetSource
 
 RATE = 16000
 ROOT = Path(__file__).parents[1]
@@ -61,6 +63,30 @@ def scene(noise_deg, snr_db, seconds=4):
     """Speech in front and noise of its spectrum, as stems."""
     voice = speech(seconds)
     return at(voice, 0), at(noise_like(voice), noise_deg) * 10 ** (-snr_db / 20)
+
+
+def worn(*steps, wearer=0, voices=("john", "cori")):
+    """Stems of a headset, (3, samples, 2), from steps of seconds and changes to the situation."""
+    source = HeadsetSource(_talk(voices), [demo_sounds.machine_noise()], wearer)
+    parts = []
+    for seconds, changes in steps:
+        source.steer(**changes)
+        parts += [np.array(source.stems(size)) for size in (1024, round(seconds * RATE) - 1024)]
+    return np.concatenate(parts, axis=1)
+
+
+@cache
+def noisy_headset(seconds=8):
+    """2 s of noise, then talk at -5 dB outside."""
+    return worn((2, {"snr_db": -5, "talking": False}), (seconds, {"talking": True})).sum(axis=0)
+
+
+def wait_for(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.02)
+    return result
 
 
 def readings(audio, preset="single", rate=RATE, **settings):

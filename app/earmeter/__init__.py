@@ -8,28 +8,53 @@ from earmeter.errors import InputError
 if TYPE_CHECKING:
     from earmeter.engine.monitor import Monitor
     from earmeter.engine.reading import Reading
+    from earmeter.offline.enhance import enhance
     from earmeter.offline.headset import headset
     from earmeter.offline.intelligibility import intelligibility
     from earmeter.offline.quality import quality
     from earmeter.offline.srmr import srmr
+    from earmeter.tuning.assessment import compare
+    from earmeter.tuning.live import Live
+    from earmeter.tuning.search import tune
+    from earmeter_dsp.enhance.processor import Parameter, Processor
 
-__all__ = ["InputError", "Monitor", "Reading", "headset", "intelligibility", "quality", "srmr"]
+__all__ = [
+    "InputError",
+    "Live",
+    "Monitor",
+    "Parameter",
+    "Processor",
+    "Reading",
+    "compare",
+    "enhance",
+    "headset",
+    "intelligibility",
+    "quality",
+    "srmr",
+    "tune",
+]
 
 # Loaded on first use, so that the command line and the capture process start without numba.
 _HOMES = {
-    "Monitor": "engine.monitor",
-    "Reading": "engine.reading",
-    "intelligibility": "offline.intelligibility",
-    "headset": "offline.headset",
-    "quality": "offline.quality",
-    "srmr": "offline.srmr",
+    "Live": ".tuning.live",
+    "Parameter": "earmeter_dsp.enhance.processor",
+    "Processor": "earmeter_dsp.enhance.processor",
+    "compare": ".tuning.assessment",
+    "enhance": ".offline.enhance",
+    "tune": ".tuning.search",
+    "Monitor": ".engine.monitor",
+    "Reading": ".engine.reading",
+    "intelligibility": ".offline.intelligibility",
+    "headset": ".offline.headset",
+    "quality": ".offline.quality",
+    "srmr": ".offline.srmr",
 }
 
 
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'earmeter' has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(f"earmeter.{_HOMES[name]}"), name)
+    value = globals()[name] = getattr(import_module(_HOMES[name], __name__), name)
     return value
 
 

@@ -6,13 +6,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earmeter.errors import InputError
-from earmeter_dsp.core import Floats
+from earmeter.errors import InputError, NothingToHearError
+from earmeter_dsp.core import MOST_SIZE, Floats
 
 LEAST_RATE_HZ, MOST_RATE_HZ = 8000, 384_000
 MOST_CHANNELS = 64
-MOST_SIZE = 1e10
-"""The largest sample that float32 analysis can take: above any PCM value."""
 _LEAST_SWING = 1e-7  # the last bit of 24-bit audio
 
 
@@ -90,7 +88,7 @@ class Inspection:
         if not self.samples:
             raise InputError("the audio is empty")
         if self.samples * 1000 < least_ms * self.sample_rate:
-            raise InputError(
+            raise NothingToHearError(
                 f"the audio is too short: {self.samples * 1000 // self.sample_rate} ms, "
                 f"and the minimum is {least_ms} ms ({least_ms / 1000:g} s)"
             )
@@ -98,4 +96,4 @@ class Inspection:
     def require_sound(self, *others: Self) -> None:
         """Refuse silence, unless one of the recording's other channels has sound."""
         if all(channel._most - channel._least < _LEAST_SWING for channel in (self, *others)):
-            raise InputError("the audio is silent")
+            raise NothingToHearError("the audio is silent")

@@ -11,9 +11,24 @@ def printable(text: str) -> str:
     )
 
 
+def clock(time_s: float) -> str:
+    """As 1:05, or 2:01:05."""
+    minutes, seconds = divmod(int(time_s + 1e-6), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+
+
 def csv_cell(value: object) -> object:
     """Put a quote before text that a spreadsheet would take for a formula."""
     if not isinstance(value, str):
         return value
     text = printable(value)
-    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return "'" + text if _is_formula(text) else text
+
+
+def from_csv_cell(text: str) -> str:
+    return text[1:] if text.startswith("'") and _is_formula(text[1:]) else text
+
+
+def _is_formula(text: str) -> bool:
+    return text.lstrip().startswith(("=", "+", "-", "@"))

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import fft
 
-from earmeter_dsp.binaural.reference import MOST_DELAY, find_delay, segment
-from earmeter_dsp.core import Floats
+from earmeter_dsp.binaural.reference import MOST_DELAY, find_delay
+from earmeter_dsp.core import Floats, segment
 from earmeter_dsp.spectrogram import to_cells
 
 _STEP = 32  # 2 ms

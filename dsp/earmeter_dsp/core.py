@@ -11,6 +11,9 @@ Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
+MOST_SIZE = 1e10
+"""The largest sample that float32 analysis can take: above any PCM value."""
+
 HOP_MS = 64
 HOP_S = HOP_MS / 1000
 """The step between SRMR frames, and so between readings."""
@@ -40,3 +43,12 @@ def require_range(name: str, value: float, least: float, most: float) -> None:
 def decibels(power: ArrayLike) -> Doubles:
     """Power in dB, with zero at -300."""
     return np.asarray(10 * np.log10(np.maximum(power, 1e-30)))
+
+
+def segment(x: Floats, start: int, end: int) -> Floats:
+    """``x[..., start:end]``, with zeros where that lies outside it."""
+    out = np.zeros((*x.shape[:-1], end - start), np.float32)
+    first, last = max(start, 0), min(end, x.shape[-1])
+    if first < last:
+        out[..., first - start : last - start] = x[..., first:last]
+    return out

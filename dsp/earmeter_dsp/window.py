@@ -8,9 +8,14 @@ FULL_WINDOW = hops(4)
 """The window that the models were trained for."""
 
 
-def split_windows(rows: Floats) -> list[Floats]:
+def window_sizes(count: int) -> list[int]:
     """Equal parts of about that length."""
-    return np.array_split(rows, max(1, round(len(rows) / FULL_WINDOW))) if len(rows) else []
+    parts = max(1, round(count / FULL_WINDOW)) if count else 0
+    return [count // parts + (part < count % parts) for part in range(parts)]
+
+
+def split_windows(rows: Floats) -> list[Floats]:
+    return np.split(rows, np.cumsum(window_sizes(len(rows))))[:-1] if len(rows) else []
 
 
 class RollingWindow:

@@ -10,8 +10,7 @@ import earmeter
 from earmeter.engine.reading import Reading
 from earmeter.engine.rig import load_rig
 from earmeter.sources.headset import HeadsetSource
-from earmeter_dsp.binaural.reference import segment
-from earmeter_dsp.core import Doubles, Flags, Floats
+from earmeter_dsp.core import Doubles, Flags, Floats, segment
 from earmeter_dsp.headset.leak import OCTAVES_HZ, Seal
 from earmeter_dsp.spectra import HOP, RATE_HZ
 from earmeter_dsp.window import FULL_WINDOW
@@ -29,7 +28,7 @@ def _noise(data: Corpus, seconds: int, random: Generator) -> Floats:
     return unit(signal.sosfilt(_ABOVE_80_HZ, sound))
 
 
-def _headset(data: Corpus, seconds: int, random: Generator, noises: int = 1) -> HeadsetSource:
+def worn(data: Corpus, seconds: int, random: Generator, noises: int = 1) -> HeadsetSource:
     speech = np.concatenate([pick(data.talkers, random) for _ in range(1 + seconds // 12)])
     sounds = [_noise(data, min(seconds, 60), random) for _ in range(noises)]
     return HeadsetSource(
@@ -37,7 +36,7 @@ def _headset(data: Corpus, seconds: int, random: Generator, noises: int = 1) -> 
     )
 
 
-def _render(source: HeadsetSource, seconds: float, **situation: object) -> Floats:
+def render(source: HeadsetSource, seconds: float, **situation: object) -> Floats:
     """Voice, noise and hiss, (3, samples, 2). The change fades in over the first hop."""
     source.steer(**situation)
     sizes = HOP, round(seconds * RATE_HZ) - HOP
@@ -68,9 +67,9 @@ def accuracy(data: Corpus, count: int, random: Generator) -> dict[str, float]:
     """Three seconds of noise, then six of speech at an in-ear SNR from -5 to 25 dB."""
     snr_errors, attenuation_errors = [], []
     for _ in range(count):
-        source = _headset(data, 9, random)
-        silence = _render(source, 3, snr_db=0, talking=False, seal_loss_db=pick((0, 0, 10), random))
-        voice, noise, hiss = np.concatenate((silence, _render(source, 6, talking=True)), axis=1)
+        source = worn(data, 9, random)
+        silence = render(source, 3, snr_db=0, talking=False, seal_loss_db=pick((0, 0, 10), random))
+        voice, noise, hiss = np.concatenate((silence, render(source, 6, talking=True)), axis=1)
         last = _last_speech(voice)
         snr_db = random.uniform(-5, 25)
         noise = noise * (voice[last, 0].std() / noise[last, 0].std() * 10 ** (-snr_db / 20))
@@ -98,12 +97,12 @@ def _alarmed(reading: Reading) -> bool:
 def alarm_delays_s(data: Corpus, count: int, random: Generator) -> Iterator[float]:
     """The seal loses 10 dB while the wearer talks. Time counts from when they stop."""
     for _ in range(count):
-        source = _headset(data, 20, random)
+        source = worn(data, 20, random)
         steps = (
-            _render(source, 5, snr_db=random.uniform(-10, 10), talking=False),
-            _render(source, 4, talking=True),
-            _render(source, 3, seal_loss_db=10),
-            _render(source, 8, talking=False),
+            render(source, 5, snr_db=random.uniform(-10, 10), talking=False),
+            render(source, 4, talking=True),
+            render(source, 3, seal_loss_db=10),
+            render(source, 8, talking=False),
         )
         readings = earmeter.Monitor(_RIG, RATE_HZ).push(np.concatenate(steps, axis=1).sum(axis=0))
         yield next((r.time_s - 12 for r in readings if _alarmed(r)), np.inf)
@@ -112,13 +111,13 @@ def alarm_delays_s(data: Corpus, count: int, random: Generator) -> Iterator[floa
 def false_alarms(data: Corpus, random: Generator, minutes: int = 10) -> int:
     """Readings with an alarm while one wearer talks on and off, and the noise keeps changing."""
     source, monitor = (
-        _headset(data, 60 * minutes, random, noises=8),
+        worn(data, 60 * minutes, random, noises=8),
         earmeter.Monitor(_RIG, RATE_HZ),
     )
     alarms = 0
     for _ in range(12 * minutes):
         situation = {"noise": int(random.integers(8)), "talking": random.random() < 0.75}
-        stems = _render(source, 5, snr_db=random.uniform(-15, 45), **situation)
+        stems = render(source, 5, snr_db=random.uniform(-15, 45), **situation)
         alarms += sum(map(_alarmed, monitor.push(stems.sum(axis=0))))
     return alarms
 

@@ -9,8 +9,7 @@ from scipy import signal
 
 from earmeter.lab.ratings import Rated, read_ratings
 from earmeter_dsp.alignment import lined_up
-from earmeter_dsp.binaural.reference import segment
-from earmeter_dsp.core import Doubles, Floats, decibels
+from earmeter_dsp.core import Doubles, Floats, decibels, segment
 from earmeter_dsp.resample import resampled
 from earmeter_dsp.spectra import HOP, MEL16, RATE_HZ, spectra_of
 from scripts.studies import damage, noises

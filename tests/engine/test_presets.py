@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import earmeter
+from earmeter.cli.typed import parse_channels
 from earmeter.engine.model_files import load_model, read_arrays, write_arrays
 from earmeter.engine.preset_files import SHIPPED, load_metric, shipped_names
-from earmeter.engine.rig import load_rig, parse_channels
+from earmeter.engine.rig import load_rig
 from tests import signals
 from tests.signals import RATE
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from earmeter import InputError
-from earmeter.lab.table import read_table
+from earmeter.table import read_table
 
 
 def scores(folder, text):

@@ -4,7 +4,6 @@ import ctypes
 import json
 import subprocess
 import sys
-import threading
 import time
 from contextlib import closing
 
@@ -15,18 +14,13 @@ import soxr
 import earmeter
 from earmeter.engine.rig import load_rig
 from earmeter.engine.session import Session
+from earmeter.sinks.plan import Plan
 from earmeter.sources.choice import Choice
 from earmeter.sources.clock_check import ClockCheck
 from earmeter.sources.devices import Device, find_device, list_devices
 from earmeter.ui.window import Window
 from tests import signals, sound_card
 from tests.sound_card import RATE
-
-
-@pytest.fixture
-def pulse(monkeypatch):
-    with sound_card.pulse(monkeypatch) as server:
-        yield server
 
 
 @pytest.fixture
@@ -82,16 +76,6 @@ def test_the_commands_list_and_monitor_a_device(pulse, command):
     )
 
 
-def test_a_device_that_dies_is_reported_and_leaves_no_thread(pulse):
-    rig = load_rig("headset")
-    readings = Session(Choice("device", "headset").open(rig), rig).readings()
-    next(readings)
-    pulse.kill()
-    with pytest.raises(earmeter.InputError, match=r"headset.*stopped sending audio"):
-        list(readings)
-    assert "earmeter-capture" not in [thread.name for thread in threading.enumerate()]
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="holds the GIL through the C library")
 def test_no_audio_is_lost_while_the_window_holds_the_gil(monkeypatch, qtbot, captured):
     with sound_card.jack(monkeypatch), subprocess.Popen(["jack_simple_client"]) as sine:
@@ -99,7 +83,7 @@ def test_no_audio_is_lost_while_the_window_holds_the_gil(monkeypatch, qtbot, cap
             qtbot.waitUntil(lambda: len(list_devices()) == 2, timeout=20000)
             window = Window()
             window.show()
-            window.listen(Choice("device", "simple_client"), load_rig("headset"))
+            window.listen(Plan(Choice("device", "simple_client"), load_rig("headset")))
             qtbot.waitUntil(lambda: len(captured) > 50, timeout=60000)
             first, started = len(captured), time.monotonic()
             ctypes.PyDLL(None).usleep(1_000_000)

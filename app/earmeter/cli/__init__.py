@@ -10,13 +10,17 @@ import typer
 from earmeter.cli import (
     demo,
     devices,
+    enhance,
     evaluate,
     headset,
     intelligibility,
     monitor,
+    parameters,
+    report,
     score,
     simulate,
     train,
+    tune,
 )
 from earmeter.cli.common import say
 from earmeter.errors import InputError
@@ -37,6 +41,10 @@ for command in (
     score.score,
     headset.headset,
     intelligibility.intelligibility,
+    parameters.parameters,
+    enhance.enhance,
+    tune.tune,
+    report.report,
     simulate.simulate,
     train.train,
     evaluate.evaluate,

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
@@ -26,6 +27,33 @@ Screenshot = Annotated[
 Force = Annotated[bool, Option("--force", help="Overwrite existing files.")]
 Jobs = Annotated[int | None, Option(min=1, max=256, help="Files at a time.  [default: one a core]")]
 Channels = Annotated[str | None, Option(metavar="ROLE=N,...", help="For example iem=1,oem=2.")]
+Tracks = Annotated[
+    list[Path] | None,
+    Option(
+        "--track",
+        metavar="FILE",
+        help="More channels of the same take; repeat for more.",
+        readable=False,
+    ),
+]
+ChainPreset = Annotated[
+    str | None,
+    Option("--preset", metavar="NAME", help="A rig, or its TOML file.  [default: tuning]"),
+]
+Plugins = Annotated[
+    list[str] | None,
+    Option("--plugin", metavar="FILE", help="A processor of your own, to end the chain."),
+]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="ADDRESS=VALUE", help="For example extender.gain_db=-6."),
+]
+Listen = Annotated[
+    Literal["raw", "processed"] | None,
+    Option("--listen", case_sensitive=False, help="Play the sound."),
+]
+Output = Annotated[str, Option("--output", metavar="NAME", help="The device to play on.")]
+Present = Annotated[bool, Option("--present", help="Full screen, with large type.")]
 Calibration = Annotated[
     str | None,
     Option(metavar="ROLE=DB,...", help="The dB SPL that would read 0 dBFS on each role."),
@@ -81,13 +109,23 @@ def run_batch(
         raise typer.Exit(1)
 
 
-def progress(items: Iterable[_Item], total: int, doing: str) -> Iterator[_Item]:
+@contextmanager
+def progress_bar(total: int, doing: str) -> Iterator[Callable[[], None]]:
+    """Gives the function that moves it on. It shows only on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
     columns, console = (*Progress.get_default_columns(), MofNCompleteColumn()), Console(stderr=True)
-    hidden = not console.is_terminal
-    with Progress(
-        *columns, console=console, transient=True, redirect_stdout=False, disable=hidden
-    ) as bar:
-        yield from bar.track(items, total, description=doing)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(doing, total=total)
+        yield lambda: bar.advance(task)
+
+
+def progress(items: Iterable[_Item], total: int, doing: str) -> Iterator[_Item]:
+    with progress_bar(total, doing) as advance:
+        for item in items:
+            yield item
+            advance()

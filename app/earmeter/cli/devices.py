@@ -1,7 +1,14 @@
+from typing import Annotated
+
+from typer import Option
+
 from earmeter.cli.common import TableFormat, say
 
 
-def devices(style: TableFormat = "table") -> None:
+def devices(
+    outputs: Annotated[bool, Option("--outputs", help="List the outputs instead.")] = False,
+    style: TableFormat = "table",
+) -> None:
     """List the audio inputs."""
     from earmeter.sinks.rows import print_rows
     from earmeter.sources.devices import list_devices
@@ -15,8 +22,9 @@ def devices(style: TableFormat = "table") -> None:
             "rate_hz": device.sample_rate,
             "default": device.default,
         }
-        for device in list_devices()
+        for device in list_devices(outputs)
     ]
     print_rows(rows, style)
     if not rows:
-        say("this machine has no audio input; 'earmeter demo' needs none")
+        kind = "output" if outputs else "input"
+        say(f"this machine has no audio {kind}; 'earmeter demo' needs none")

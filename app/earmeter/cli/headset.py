@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from earmeter import extras
-from earmeter.cli.common import Calibration, Channels, Force, say
+from earmeter.cli.common import Calibration, Channels, Force, Tracks, say
 from earmeter.errors import InputError
 from earmeter.outputs import require_new, require_picture
 
@@ -13,6 +13,7 @@ from earmeter.outputs import require_new, require_picture
 def headset(
     file: Annotated[Path, Argument(help="A recording of both microphones.", readable=False)],
     channels: Channels = None,
+    track: Tracks = None,
     calibration: Calibration = None,
     plot: Annotated[Path | None, Option(metavar="PNG", help="Draw the long-term spectra.")] = None,
     save_metric: Annotated[
@@ -22,25 +23,32 @@ def headset(
     force: Force = False,
 ) -> None:
     """Diagnose an earpiece from a recording."""
+    from earmeter.cli.typed import parse_calibration, parse_channels
     from earmeter.engine.compiling import compilation_note
-    from earmeter.engine.rig import parse_calibration, parse_channels
     from earmeter.offline.headset import diagnose, save_wearer_metric
     from earmeter.sinks.rows import print_table
-    from earmeter.sources.file import AudioFile
+    from earmeter.sources.recording import Recording, audio_of, recording_at
 
     if plot:
         extras.require("evaluate", "matplotlib")
         require_picture(plot, force)
     if save_metric:
         require_new(save_metric, force)
-    audio = AudioFile(file)
+    audio, roles, offsets_db = (
+        audio_of(file, *track or ()),
+        parse_channels(channels),
+        parse_calibration(calibration),
+    )
+    if recording_at(file):
+        rig = Recording(file).usual_rig()
+        if not roles and rig.earpieces:
+            own = dict(zip(("iem", "oem"), rig.earpieces[0], strict=True))
+            roles = {role: rig.channels[name] for role, name in own.items()}
+            offsets_db = offsets_db or {
+                r: rig.calibration[n] for r, n in own.items() if n in rig.calibration
+            }
     with compilation_note(say):
-        report = diagnose(
-            audio.pieces(),
-            audio.sample_rate,
-            parse_channels(channels),
-            parse_calibration(calibration),
-        )
+        report = diagnose(audio.pieces(), audio.sample_rate, roles, offsets_db)
 
     names = ("speaking_share", "snr_db", "attenuation_db", "reasons", "warnings")
     if style == "json":

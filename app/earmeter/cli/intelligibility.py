@@ -11,6 +11,7 @@ from earmeter.cli.common import (
     ScaleName,
     TableFormat,
     Talker,
+    Tracks,
     run_batch,
 )
 
@@ -25,6 +26,7 @@ def intelligibility(
         _Companion, Option(help="A clean recording of the talker, likewise.")
     ] = None,
     channels: Channels = None,
+    track: Tracks = None,
     model: ModelName = None,
     scale: ScaleName = None,
     talker: Talker = None,
@@ -32,10 +34,13 @@ def intelligibility(
     jobs: Jobs = None,
 ) -> None:
     """Estimate the intelligibility of binaural recordings."""
-    from earmeter.engine.rig import load_rig, parse_channels
+    from earmeter.cli.typed import parse_channels
+    from earmeter.engine.rig import load_rig
     from earmeter.offline.intelligibility_rows import IntelligibilityRows
 
     roles = parse_channels(channels)
     rig = load_rig("binaural", roles, model=model, scale=scale, talker_deg=talker)
-    rows = IntelligibilityRows(rig, paths, speech, noise, reference, with_bands=style == "json")
+    rows = IntelligibilityRows(
+        rig, paths, track or (), speech, noise, reference, with_bands=style == "json"
+    )
     run_batch(rows, paths, style, jobs)

@@ -2,7 +2,9 @@
 
 import os
 import sys
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,57 +13,105 @@ from earmeter.errors import InputError
 from earmeter.outputs import require_new
 
 if TYPE_CHECKING:
-    from earmeter.engine.rig import Rig
-    from earmeter.sources.choice import Choice
-
-
-def run(
-    choice: "Choice",
-    rig: "Rig",
-    headless: bool = False,
-    style: str | None = None,
-    duration_s: float | None = None,
-    screenshot: Path | None = None,
-    force: bool = False,
-    resumed: bool = False,
-) -> None:
+    from earmeter.engine.reading import Reading
     from earmeter.engine.session import Session
-    from earmeter.ui.display import display_problem
+    from earmeter.sinks.plan import Plan
 
-    headless = headless or style is not None
-    if screenshot:
-        if headless:
-            raise InputError("--screenshot needs the window, so not --headless or --format")
-        require_new(screenshot, force)
-    if not headless and (problem := display_problem()):
-        if screenshot:
+
+@dataclass(frozen=True)
+class Display:
+    headless: bool = False
+    style: str | None = None
+    screenshot: Path | None = None
+    force: bool = False
+    present: bool = False
+
+    def in_window(self) -> bool:
+        from earmeter.ui.display import display_problem
+
+        if self.headless or self.style:
+            if self.screenshot:
+                raise InputError("--screenshot needs the window, so not --headless or --format")
+            return False
+        if self.screenshot:
+            require_new(self.screenshot, self.force)
+        if not (problem := display_problem()):
+            return True
+        if self.screenshot:
             os.environ["QT_QPA_PLATFORM"] = "offscreen"
-        else:
-            say(f"{problem}, so this is the terminal view; Ctrl-C ends it")
-            headless = True
-    if not headless:
+            return True
+        say(f"{problem}, so this is the terminal view; Ctrl-C ends it")
+        return False
+
+
+def run(plan: "Plan", display: Display) -> None:
+    """A mistake on the command line is answered there, before any window opens."""
+    from earmeter.engine.session import Session
+
+    source = plan.source or plan.choice.open(plan.rig)
+    # What has an end and nobody watching goes flat out.
+    unwatched = display.style is not None or not sys.stdout.isatty()
+    flat_out = plan.choice.kind == "file" or (plan.duration_s is not None and unwatched)
+    session = Session(
+        source, plan.rig, plan.outlets.needs_real_time or not flat_out, plan.duration_s
+    )
+    if display.in_window():
         from earmeter.ui.launch import launch
 
-        if not resumed:  # a mistake on the command line is answered there
-            Session(choice.open(rig), rig, duration_s=duration_s)
-        launch(choice, rig, duration_s, screenshot)
-        return
+        launch(plan, display.screenshot, display.present)
+    else:
+        run_headless(session, plan, display.style)
 
-    # What has an end and nobody watching goes flat out.
-    unwatched = style is not None or not sys.stdout.isatty()
-    flat_out = choice.kind == "file" or (duration_s is not None and unwatched)
-    session = Session(choice.open(rig), rig, not flat_out, duration_s)
+
+def run_headless(session: "Session", plan: "Plan", style: str | None) -> None:
     session.prepare(say)
-    with suppress(KeyboardInterrupt), closing(session.readings()) as readings:
+    session.hurry_until_s = plan.start_s
+    plan.outlets.connect(session)
+    plan.outlets.play(session)
+    if plan.outlets.record:
+        say(f"recording in {plan.outlets.record}")
+    sinks = list(session.sinks)
+    with suppress(KeyboardInterrupt), closing(session), closing(session.readings()) as readings:
+        shown = _with_problems(session, readings, plan.start_s)
         if style is None:
             from earmeter.sinks.terminal import show
 
-            show(session, readings)
-            return
-        from earmeter.sinks.log import CsvLog, JsonLog
+            show(session, shown)
+        else:
+            _log(session, shown, style)
+    from earmeter.sinks.recorder import Recorder
 
-        log = JsonLog(sys.stdout) if style == "json" else CsvLog(sys.stdout, session.monitor.titles)
-        for reading in readings:
-            log.write(reading)
-            if not flat_out or session.source.live:
-                sys.stdout.flush()
+    for sink in sinks:
+        if isinstance(sink, Recorder) and sink.problem:
+            raise InputError(sink.problem)
+
+
+def _with_problems(
+    session: "Session", readings: Iterable["Reading"], start_s: float
+) -> Iterator["Reading"]:
+    """What goes wrong beside the scores is also said once, where a log's reader will see it."""
+    said: set[str] = set()
+    for reading in readings:
+        if reading.warnings:
+            problems = {
+                session.trouble,
+                *session.monitor.faults,
+                *(s.problem for s in session.sinks),
+            }
+            for problem in sorted(problems - said - {""}):
+                say(problem)
+            said = problems
+        elif said:
+            said = set()
+        if reading.time_s >= start_s:
+            yield reading
+
+
+def _log(session: "Session", readings: Iterable["Reading"], style: str) -> None:
+    from earmeter.sinks.log import CsvLog, JsonLog
+
+    log = JsonLog(sys.stdout) if style == "json" else CsvLog(sys.stdout, session.monitor.titles)
+    for reading in readings:
+        log.write(reading)
+        if session.in_real_time:
+            sys.stdout.flush()

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Option
@@ -10,26 +10,39 @@ from earmeter.cli.common import (
     Duration,
     Force,
     Headless,
+    Listen,
     LogFormat,
     ModelName,
+    Output,
+    Plugins,
+    Present,
     ScaleName,
     Screenshot,
+    Settings,
     Talker,
+    Tracks,
 )
-from earmeter.cli.live import run
+from earmeter.cli.live import Display, run, run_headless
+from earmeter.cli.typed import parse_calibration, parse_channels, parse_values
 from earmeter.errors import InputError
+from earmeter.outputs import require_new_folder
 
 
 def monitor(
     device: Annotated[
         str | None, Option(metavar="NAME", help="A name, part of one, or a number from 'devices'.")
     ] = None,
-    file: Annotated[Path | None, Option(help="Play a recording instead.", readable=False)] = None,
+    file: Annotated[
+        Path | None,
+        Option(help="Play a file, a folder of one take's tracks, or a recording.", readable=False),
+    ] = None,
+    track: Tracks = None,
+    start: Annotated[float, Option(metavar="S", min=0, help="Seek to this time in it.")] = 0,
     preset: Annotated[
         str | None,
         Option(
             metavar="NAME",
-            help="headset, binaural, both, single or a TOML file.  "
+            help="headset, binaural, both, single, tuning or a TOML file.  "
             "[default: headset, or single for one channel]",
         ),
     ] = None,
@@ -44,6 +57,20 @@ def monitor(
     calibration: Calibration = None,
     ratings: Annotated[Path | None, Option(metavar="TOML", help="Curves from 'evaluate'.")] = None,
     rate: Annotated[int | None, Option(metavar="HZ", help="In place of the device's own.")] = None,
+    plugin: Plugins = None,
+    values: Settings = None,
+    listen: Listen = None,
+    output: Output = "default",
+    record: Annotated[Path | None, Option(metavar="DIR", help="Record in this new folder.")] = None,
+    osc_in: Annotated[str | None, Option(metavar="[HOST:]PORT", help="Take OSC messages.")] = None,
+    osc_out: Annotated[
+        str | None, Option(metavar="[HOST:]PORT", help="Send readings by OSC.")
+    ] = None,
+    lsl: Annotated[
+        Literal["machine", "network"] | None,
+        Option(case_sensitive=False, help="Offer readings by LSL, this far."),
+    ] = None,
+    present: Present = False,
     headless: Headless = False,
     style: LogFormat = None,
     duration: Duration = None,
@@ -51,18 +78,41 @@ def monitor(
     force: Force = False,
 ) -> None:
     """Monitor a device or a recording."""
-    from earmeter.engine.rig import load_rig, parse_calibration, parse_channels
+    from earmeter.engine.plugins import load_plugins
+    from earmeter.engine.rig import load_rig
+    from earmeter.sinks.osc import endpoint
+    from earmeter.sinks.plan import Outlets, Plan
     from earmeter.sources.choice import Choice
+    from earmeter.sources.recording import Recording, recording_at
 
     if (device is None) == (file is None):
         raise InputError("give either --device NAME (see 'earmeter devices') or --file PATH")
     if file and rate:
         raise InputError("--rate is for a device; a file states its own")
-    choice = Choice("file", str(file)) if device is None else Choice("device", device, rate)
+    if device is not None and (track or start):
+        raise InputError("--track and --start are for a file")
+    if (
+        file
+        and record
+        and record.resolve()
+        in (file.resolve(), file.resolve().parent if recording_at(file.parent) else None)
+    ):
+        raise InputError(f"{record} is what is being played; record in another folder")
+    at, to = (endpoint(text) if text else None for text in (osc_in, osc_out))
+    outlets = Outlets(record and require_new_folder(record, force), at, to, lsl, listen, output)
+    tracks = tuple(map(str, track or ()))
+    choice = (
+        Choice("file", str(file), None, tracks)
+        if device is None
+        else Choice("device", device, rate)
+    )
     roles = parse_channels(channels)
-    preset = preset or ("headset" if roles else choice.usual_preset())
+    rig = load_rig(preset, roles, plugins=plugin) if preset else None
+    source = choice.open(rig or load_rig("headset", roles))
+    if rig is None and isinstance(source, Recording):
+        rig = source.usual_rig(load_plugins(plugin or ()))
     rig = load_rig(
-        preset,
+        rig or load_rig("headset" if roles else source.usual_rig(), roles, plugins=plugin),
         roles,
         window_s=window,
         gate=gate,
@@ -72,7 +122,13 @@ def monitor(
         calibration=parse_calibration(calibration),
         ratings=ratings,
     )
-    run(choice, rig, headless, style, duration, screenshot, force)
+    if values or listen == "processed":
+        rig = rig.with_chain().with_values(parse_values(values))
+    if start >= (source.duration_s or float("inf")):
+        raise InputError(f"--start is {start:g} s, but {source.name} lasts {source.duration_s:g} s")
+    end_s = start + duration if duration and duration > 0 else duration
+    plan = Plan(choice, rig, source, outlets, end_s, start)
+    run(plan, Display(headless, style, screenshot, force, present))
 
 
 def _print_version(wanted: bool) -> None:
@@ -90,6 +146,15 @@ def resume(
     ] = False,
 ) -> None:
     if context.invoked_subcommand is None:
-        from earmeter.ui.memory import recall
+        from earmeter.engine.session import Session
+        from earmeter.sinks.plan import Plan
+        from earmeter.ui.memory import Memory, first_choice
 
-        run(*recall(), resumed=True)
+        last = Memory.load().last
+        if Display().in_window():
+            from earmeter.ui.launch import launch
+
+            launch(last and Plan(*last))
+        else:
+            choice, rig = last or first_choice()
+            run_headless(Session(choice.open(rig), rig), Plan(choice, rig), None)

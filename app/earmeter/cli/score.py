@@ -19,7 +19,8 @@ def score(
     jobs: Jobs = None,
 ) -> None:
     """Score recordings, channel by channel."""
-    from earmeter.offline.score_rows import load_measure, score_rows
+    from earmeter.engine.quality import load_measure
+    from earmeter.offline.score_rows import score_rows
 
     metrics = [load_measure(name) for name in metric or ["srmr-iem"]]
     run_batch(lambda path: score_rows(path, metrics, gate), paths, style, jobs)

@@ -5,6 +5,7 @@ from typer import Argument, Option
 
 from earmeter.cli.common import Force, progress, say
 from earmeter.errors import InputError
+from earmeter.outputs import require_new_folder
 
 _Numbers = list[float] | None
 
@@ -60,8 +61,7 @@ def simulate(
         raise InputError("azimuths, further noises, heads and rooms are for the binaural scene")
     if scene == "binaural" and seal_loss:
         raise InputError("--seal-loss needs --scene headset")
-    if out.exists() and any(out.iterdir()) and not force:
-        raise InputError(f"{out} is not empty; add --force to overwrite what it holds")
+    require_new_folder(out, force)
     background = []
     for text in add_noise or ():
         try:

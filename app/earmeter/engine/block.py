@@ -1,10 +1,12 @@
-"""What a source gives the engine."""
+"""What a source gives the engine, and who else may see it."""
 
 import threading
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from types import MappingProxyType
 
+from earmeter.engine.reading import Event, Reading
+from earmeter.engine.rig import Rig, load_rig
 from earmeter_dsp.core import Floats
 
 
@@ -15,14 +17,53 @@ class Block:
     lost: int | None = None
     """Samples missing before these: None if none are, 0 if the number is unknown."""
     caption: str = ""
+    events: tuple[Event, ...] = ()
+    """They happen at its start. Travelling with the audio, they replay to the sample."""
+    trouble: str = ""
+    """What is wrong with the source just now."""
+    late: bool = False
+    """The analysis is so far behind that it should skip this."""
+
+    @property
+    def length(self) -> int:
+        """In samples, lost ones included."""
+        return (self.lost or 0) + len(self.samples)
 
 
-class Source(Protocol):
+class Source:
     name: str
     sample_rate: int
     channels: int
-    live: bool
+    live = False
     """Whether it keeps its own time, as a device does."""
+    wired = False
+    """Whether its channels are microphones as they were plugged in, whose faults are named."""
+    advice = ""
+    """What its user should know about it."""
+    duration_s: float | None = None
+    known: Mapping[str, float | None] = MappingProxyType({})
+    """Scores that a simulation knows for certain, as of its last block."""
 
     def blocks(self, stopped: threading.Event) -> Generator[Block, None, None]:
         """Open the source and yield until it ends. One that can wait gives up when `stopped`."""
+        raise NotImplementedError
+
+    def usual_rig(self) -> Rig:
+        """The rig to start from when the user has named none."""
+        return load_rig("single" if self.channels == 1 else "headset")
+
+
+class Sink:
+    """Sees each block before the analysis does, and then the readings that come of it."""
+
+    problem = ""
+    """What has gone wrong with it. This is shown among the warnings."""
+
+    def block(self, block: Block) -> None:
+        """Called on the session's thread."""
+
+    def reading(self, reading: Reading) -> None:
+        """Called on the session's thread."""
+
+    def close(self) -> None:
+        """Called once, when the session ends or lets it go."""

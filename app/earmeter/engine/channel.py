@@ -24,10 +24,13 @@ def filterbank_of(metric: Metric, sample_rate: int) -> Filterbank:
 
 
 class Filterbanks:
-    """Resampling and the SRMR filterbanks of one channel."""
+    """Resampling and the SRMR filterbanks of one channel.
 
-    def __init__(self, sample_rate: int, metrics: Iterable[Metric]) -> None:
-        banks = {filterbank_of(metric, sample_rate) for metric in metrics}
+    Sound that was resampled on its way here is analysed as its `source_rate` would be.
+    """
+
+    def __init__(self, sample_rate: int, metrics: Iterable[Metric], source_rate: int = 0) -> None:
+        banks = {filterbank_of(metric, source_rate or sample_rate) for metric in metrics}
         self._envelopes = {rate: Envelopes(rate) for rate, _ in banks}
         self._energies = {bank: ModulationEnergy(*bank) for bank in banks}
         self._resamplers = {rate: Resampler(sample_rate, rate) for rate in self._envelopes}
@@ -57,8 +60,10 @@ class Analysis:
 class Channel(Filterbanks):
     """The filterbanks, with short-time spectra and the speech gate beside them."""
 
-    def __init__(self, sample_rate: int, metrics: Iterable[Metric] = ()) -> None:
-        super().__init__(sample_rate, metrics)
+    def __init__(
+        self, sample_rate: int, metrics: Iterable[Metric] = (), source_rate: int = 0
+    ) -> None:
+        super().__init__(sample_rate, metrics, source_rate)
         self._resamplers.setdefault(RATE_HZ, Resampler(sample_rate, RATE_HZ))
         self._spectra = ShortTimeSpectra()
         self._finder = VoiceFinder(estimator_weights())

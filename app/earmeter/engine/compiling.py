@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import soundfile
+from msgspec import structs
 from numba.core import event
 
 from earmeter.engine.monitor import Monitor
@@ -39,7 +40,11 @@ def warm_up(rig: Rig, sample_rate: int) -> None:
     """Run every kernel that a rig needs, so that none is compiled while audio waits."""
     speech, rate = soundfile.read(SHIPPED / "demo" / "john-1.flac", dtype="float32")
     sentence = resampled(speech[None], rate, sample_rate).T
-    monitor = Monitor(rig, sample_rate, gate=False)
+    # A plug-in hears only the real audio.
+    own = structs.replace(rig, chain={}, plugins={})
+    monitor = Monitor(
+        own.with_chain() if rig.chain or rig.plugins else own, sample_rate, gate=False
+    )
     for inside in (0.1, 4):  # someone else speaks, and then the wearer
         gains = np.ones(max(rig.channels.values()), np.float32)
         gains[[rig.channels[inner] - 1 for inner, _ in rig.earpieces]] = inside

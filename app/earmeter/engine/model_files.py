@@ -16,6 +16,7 @@ from earmeter_dsp.binaural.band_snr import FrontEnd
 from earmeter_dsp.binaural.head import Head
 from earmeter_dsp.binaural.mapping import BAND_SETS, Model
 from earmeter_dsp.estimator.blind import Weights
+from earmeter_dsp.estimator.network import StackWeights, named
 from earmeter_dsp.quality.score import QualityWeights
 
 FORMAT = 1
@@ -52,6 +53,12 @@ def estimator_weights() -> Weights:
 @cache
 def quality_weights() -> QualityWeights:
     return QualityWeights.named(read_arrays(SHIPPED / "models" / "quality.npz"))
+
+
+@cache
+def extender_weights() -> StackWeights:
+    arrays = read_arrays(SHIPPED / "models" / "extender.npz")
+    return StackWeights(*named(arrays, "stack", StackWeights._fields))
 
 
 @cache

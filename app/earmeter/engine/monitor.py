@@ -1,33 +1,44 @@
 """The live analysis. It has no thread and no clock: time is the count of samples."""
 
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from math import log10
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earmeter.audio import MOST_SIZE, as_columns, checked_rate, require_channel
+from earmeter.audio import as_columns, checked_rate, require_channel
 from earmeter.engine.analysers import FACTORIES
-from earmeter.engine.channel import LOOK_AHEAD_MS, Channel
+from earmeter.engine.block import Block
+from earmeter.engine.bursts import BurstWatch
+from earmeter.engine.channel import LOOK_AHEAD_MS, Analysis, Channel
 from earmeter.engine.preset_files import PresetName
 from earmeter.engine.quality import QUALITY_METRIC
-from earmeter.engine.reading import Level, Reading, Reason, Score
-from earmeter.engine.rig import Rig, load_rig
+from earmeter.engine.reading import Event, Level, Reading, Reason, Score
+from earmeter.engine.rig import ENHANCED, Rig, load_rig
 from earmeter.engine.wiring import WiringCheck
-from earmeter_dsp.core import HOP_MS, Floats
+from earmeter.errors import InputError
+from earmeter.text import printable
+from earmeter_dsp.core import HOP_MS, MOST_SIZE, Floats
 from earmeter_dsp.levels import split_and_measure
+from earmeter_dsp.spectra import RATE_HZ
 
-_CLIPPED = 0.999  # 16-bit full scale is 0.99997, and some converters stop just short of it
+MOST_LABEL = 200
+
+_ENHANCED_LEAD = 128  # zeros in place of the look-ahead that resampling has used up
+CLIPPED = 0.999  # 16-bit full scale is 0.99997, and some converters stop just short of it
 
 
 class Monitor:
     """Rolling scores for a stream of audio, one `Reading` every 64 ms.
 
-    `preset` is ``headset``, ``binaural``, ``both``, ``single`` or the path of a rig file.
+    `preset` is ``headset``, ``binaural``, ``both``, ``single``, ``tuning`` or a rig's file.
     `channels` maps roles to channel numbers, which count from 1. It and any other key of a rig,
-    such as `window_s`, `gate` or `model`, replace the preset's own. Unless `device` is false,
-    identical channels are taken for a wiring fault.
+    such as `window_s`, `gate` or `chain`, replace the preset's own; `plugins` adds stages to the
+    chain. Unless `device` is false, identical channels are taken for a wiring fault.
 
     >>> monitor = Monitor("headset", 48000, channels={"iem": 1, "oem": 2})
     >>> monitor.push(np.zeros((4800, 2)))[0].reasons["iem.srmr-iem"]
@@ -55,9 +66,21 @@ class Monitor:
         self._due = self._boundary(1) + self._look_ahead
         self._gap_until = -1
         self._dropouts = 0
+        self._bursts, self._events = BurstWatch(), deque[Event]()
+        self.enhancers = self.rig.enhancers
+        self.values = dict(self.enhancers.values)
+        """The chain's parameters as they are now, by address."""
+        self._chain = self.enhancers.chain(self.sample_rate, live=True)
+        self.taps: list[Callable[[Mapping[str, Analysis]], None]] = []
+        """Each is called with every hop that is analysed, by role."""
         self._restart()
         self.titles = {key: title for a in self._analysers for key, title in a.titles.items()}
         """The key of each score, and what people call it."""
+
+    @property
+    def faults(self) -> tuple[str, ...]:
+        """Each stage of the chain that is bypassed, and why."""
+        return tuple(f"{n} is bypassed: {printable(why)}" for n, why in self._chain.faults.items())
 
     def push(self, block: ArrayLike) -> list[Reading]:
         """Take any number of samples, (samples,) or (samples, channels), float or integer PCM.
@@ -81,9 +104,35 @@ class Monitor:
 
     def gap(self, lost_samples: int = 0) -> list[Reading]:
         """Say that audio was lost here. Time moves on, and no score spans the gap."""
-        self._dropouts += 1
+        if not isinstance(lost_samples, Integral) or lost_samples < 0:
+            raise InputError(f"a gap is a whole number of samples, not {lost_samples!r:.40}")
+        self._dropouts += self._received != self._gap_until
         self._gap_until = self._received + lost_samples
         return self._push_silence(lost_samples)
+
+    def set(self, address: str, value: float) -> None:
+        """Move a parameter of the chain, such as ``canceller.step``, from the next reading on."""
+        self._events.append(self.checked(Event("set", address, value)))
+
+    def mark(self, label: str) -> None:
+        """Put a marker on the next reading."""
+        self._events.append(self.checked(Event("marker", label)))
+
+    def checked(self, event: Event) -> Event:
+        if event.kind == "set":
+            return Event("set", *self.enhancers.checked(event.name, event.value))
+        if not isinstance(event.name, str) or len(event.name) > MOST_LABEL:
+            raise InputError(f"a label is text of at most {MOST_LABEL} characters")
+        return replace(event, name=printable(event.name).strip())
+
+    def take(self, block: Block) -> list[Reading]:
+        """Everything that a source's block holds. A setting of a stage it lacks is passed over."""
+        self._events += (
+            self.checked(e) for e in block.events if e.kind != "set" or e.name in self.values
+        )
+        if block.late:
+            return self.gap(block.length)
+        return ([] if block.lost is None else self.gap(block.lost)) + self.push(block.samples)
 
     def finish(self) -> list[Reading]:
         """At the end of the audio, the reading that was still waiting for its 16 ms, if any."""
@@ -105,10 +154,13 @@ class Monitor:
         rig, rate = self.rig, self.sample_rate
         self._channels = {
             role: Channel(
-                rate, rig.metrics_for(role) + (QUALITY_METRIC,) * (role in rig.quality_roles)
+                RATE_HZ if role == ENHANCED else rate,
+                rig.metrics_for(role) + (QUALITY_METRIC,) * (role in rig.quality_roles),
+                rate,
             )
-            for role in rig.channels
+            for role in rig.scored_roles
         }
+        self._tuned = rig.tuned if ENHANCED in self._channels else ()
         self._analysers = [analyser for factory in FACTORIES for analyser in factory(rig, rate)]
         self._fresh = True
 
@@ -120,9 +172,14 @@ class Monitor:
         levels = {role: measured[number - 1] for role, number in self.rig.channels.items()}
         self._hop += 1
         self._due = self._boundary(self._hop + 1) + self._look_ahead
+        events = tuple(self._events.popleft() for _ in range(len(self._events)))
+        for event in events:
+            if event.kind == "set" and event.value is not None:
+                self.values[event.name] = event.value
+                self._chain.set(event.name, event.value)
         if gap := self._buffered_from <= self._gap_until:
             scores = self._skip(Reason.GAP)
-        elif not all(peak <= MOST_SIZE for _, peak in levels.values()):
+        elif not self._bursts.accepts([peak for _, peak in levels.values()]):
             scores = self._skip(Reason.BAD_SAMPLES)
         else:
             scores = self._analyse(audio)
@@ -132,11 +189,20 @@ class Monitor:
         )
         warnings = tuple(score.warning for score in scores if score.warning)
         warnings += () if gap else self._wiring.step(meters, audio)
-        return Reading(self._hop * HOP_MS / 1000, tuple(scores), meters, self._dropouts, warnings)
+        warnings += self.faults
+        time_s = self._hop * HOP_MS / 1000
+        return Reading(time_s, tuple(scores), meters, self._dropouts, warnings, events)
 
     def _analyse(self, audio: dict[str, Floats]) -> list[Score]:
+        hop = {role: self._channels[role].push(samples) for role, samples in audio.items()}
+        if self._tuned:
+            inner, *outer = (hop[role].audio for role in self._tuned)
+            sound = self._chain.process(inner, outer[0] if outer else 0 * inner)
+            sound = np.pad(sound, (_ENHANCED_LEAD, 0)) if self._fresh else sound
+            hop[ENHANCED] = self._channels[ENHANCED].push(sound)
         self._buffered_from, self._fresh = self._received, False
-        hop = {role: channel.push(audio[role]) for role, channel in self._channels.items()}
+        for tap in tuple(self.taps):
+            tap(hop)
         scores: list[Score] = []
         for analyser in self._analysers:
             scores += analyser.step(hop, scores)
@@ -157,4 +223,4 @@ def _level(role: str, mean_square: float, peak: float, offset_db: float | None) 
         return Level(role, None, None, False)
     rms_db = 10 * log10(mean_square)
     spl_db = None if offset_db is None else rms_db + offset_db
-    return Level(role, rms_db, 20 * log10(peak), peak >= _CLIPPED, spl_db)
+    return Level(role, rms_db, 20 * log10(peak), peak >= CLIPPED, spl_db)

@@ -134,4 +134,12 @@ def load_curves(
 def write_preset(path: Path, table: dict[str, Any]) -> None:
     import tomli_w
 
-    path.write_text(tomli_w.dumps({"format": FORMAT} | msgspec.to_builtins(table)), "utf-8")
+    path.write_text(
+        tomli_w.dumps({"format": FORMAT} | _without_none(msgspec.to_builtins(table))), "utf-8"
+    )
+
+
+def _without_none(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_none(item) for key, item in value.items() if item is not None}
+    return [*map(_without_none, value)] if isinstance(value, list | tuple) else value

@@ -1,21 +1,39 @@
 """The quality score of one channel, for live audio and recordings alike."""
 
+from typing import Final, Literal
+
 import numpy as np
 
 from earmeter.engine.channel import Analysis, filterbank_of
 from earmeter.engine.model_files import quality_weights
-from earmeter.engine.preset_files import load_metric
+from earmeter.engine.preset_files import PresetName, load_metric
 from earmeter_dsp.core import Floats
 from earmeter_dsp.quality.score import ROW, Quality, QualityRows, judge
 from earmeter_dsp.srmr.envelopes import BANDS
+from earmeter_dsp.srmr.metric import Metric
 from earmeter_dsp.srmr.modulation import MODULATION_BANDS
 from earmeter_dsp.srmr.ratio import scorer
 
-QUALITY = "quality"
+Measure = Metric | Literal["quality"]
+
+QUALITY: Final = "quality"
 QUALITY_METRIC = load_metric("srmr-norm")
 """An input of the score, so a channel with a quality needs its filterbank."""
 QUALITY_ROW = (ROW + BANDS * MODULATION_BANDS,)
 """The network's row for a hop, then the frame that ends with it."""
+
+
+def load_measure(name: PresetName | Metric) -> Measure:
+    return QUALITY if str(name).lower() == QUALITY else load_metric(name)
+
+
+def measure_name(measure: Measure) -> str:
+    return measure if isinstance(measure, str) else measure.name
+
+
+def quality_rows(rows: Floats, frames: Floats) -> Floats:
+    """Those of `QualityJudge.rows` beside their frames, shape (hops, *QUALITY_ROW)."""
+    return np.concatenate((rows, frames.reshape(len(frames), QUALITY_ROW[0] - ROW)), axis=1)
 
 
 class QualityJudge:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Literal
 
 from earmeter_dsp.binaural.intelligibility import NO_AUDIBLE_SPEECH, Intelligibility
 from earmeter_dsp.core import HOP_S
@@ -61,6 +62,15 @@ class Level:
     """The RMS level in dB SPL, if the channel is calibrated."""
 
 
+@dataclass(frozen=True, slots=True)
+class Event:
+    """A marker with its label, a parameter with its new value, or a snapshot with its quality."""
+
+    kind: Literal["marker", "set", "snapshot"]
+    name: str
+    value: float | None = None
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class Reading:
     """Every score and level at one moment. ``reading[key]`` is the whole `Score`."""
@@ -73,6 +83,8 @@ class Reading:
     """How often audio has been lost so far."""
     warnings: tuple[str, ...]
     """Alarms, and what looks wrong with the channels themselves."""
+    events: tuple[Event, ...] = ()
+    """Those since the last reading."""
 
     @property
     def scores(self) -> dict[str, float | None]:

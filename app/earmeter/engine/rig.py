@@ -1,15 +1,17 @@
 """A rig: which channel plays which role, and what is measured on it."""
 
-import re
 from collections.abc import Mapping
 from functools import cache
 from numbers import Integral
+from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct, field, structs
 
 from earmeter.audio import MOST_CHANNELS
-from earmeter.engine.model_files import load_model
+from earmeter.engine.enhancers import BUILT_IN, Enhancers, Values, by_stage
+from earmeter.engine.model_files import MAPPINGS, load_model, save_model
+from earmeter.engine.plugins import load_plugins
 from earmeter.engine.preset_files import (
     SHIPPED,
     PresetName,
@@ -19,6 +21,7 @@ from earmeter.engine.preset_files import (
     locate,
     read_table,
     shipped_names,
+    write_preset,
 )
 from earmeter.errors import InputError
 from earmeter_dsp.binaural.listener import CURVES, Scale
@@ -39,6 +42,9 @@ ROLES = {
     "oem-right": "Outer right",
 }
 """Each role, and what people call it."""
+
+ENHANCED = "enhanced"
+"""The output of the chain, which is scored as one more microphone."""
 
 LEAST_SPEECH_S = 1.0
 MOST_WINDOW_S = 600.0
@@ -61,6 +67,9 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
     model: Model | None = None
     scale: Scale = "sentences"
     talker_deg: float = 0.0
+    chain: dict[str, dict[str, Any]] = field(default_factory=dict)
+    plugins: dict[str, Any] = field(default_factory=dict)
+    """Classes by the names of their stages. No file can set this."""
     origin: str = ""
     """The name or the path that it was loaded by."""
 
@@ -93,9 +102,37 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
                 raise ValueError(f"a metric for {role} has the name of another score")
             if toolbox := next((metric for metric in metrics if metric.toolbox), None):
                 raise ValueError(f"{toolbox.name} needs a whole file, so it cannot run live")
+        if self.enhancers.kinds and not self.tuned:
+            raise ValueError("a chain needs an in-ear microphone: give a channel the role iem")
+
+    @property
+    def tuned(self) -> tuple[str, ...]:
+        """The roles that feed the chain: the first in-ear one, and its outer one if it has one."""
+        inner = [role for role in self.channels if role.startswith("iem")][:1]
+        return next((pair for pair in self.earpieces if pair[0] in inner), tuple(inner))
+
+    @property
+    def enhancers(self) -> Enhancers:
+        return Enhancers(self.chain, self.plugins, has_outer=len(self.tuned) == 2)
+
+    @property
+    def scored_roles(self) -> list[str]:
+        return [*self.channels, *[ENHANCED] * bool(self.enhancers.kinds)]
+
+    def with_chain(self) -> "Rig":
+        """With the usual stages, unless it has some or cannot have any."""
+        if self.chain or self.plugins or not self.tuned:
+            return self
+        return structs.replace(self, chain={name: {} for name in BUILT_IN})
+
+    def with_values(self, values: Values) -> "Rig":
+        enhancers = self.enhancers
+        checked = dict(enhancers.checked(*item) for item in values.items())
+        return structs.replace(self, chain=by_stage(enhancers.values | checked))
 
     def metrics_for(self, role: str) -> tuple[Metric, ...]:
         """Those named for the role, or for its kind of microphone, or else the usual ones."""
+        role = self.tuned[0] if role == ENHANCED else role
         kind = role.partition("-")[0]
         usual = tuple(map(load_metric, _USUAL_METRICS.get(kind, ("srmr-norm",))))
         return self.metrics.get(role, self.metrics.get(kind, usual))
@@ -103,11 +140,13 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def srmr_scores(self) -> dict[str, Metric]:
         """The metric behind the key of each SRMR score."""
-        return {f"{role}.{m.name}": m for role in self.channels for m in self.metrics_for(role)}
+        return {f"{role}.{m.name}": m for role in self.scored_roles for m in self.metrics_for(role)}
 
     @property
     def quality_roles(self) -> list[str]:
-        return [role for role in self.channels if {role, role.partition("-")[0]} & {*self.quality}]
+        roles = self.scored_roles
+        wanted = {*self.quality, *([ENHANCED, self.tuned[0]] if ENHANCED in roles else ())}
+        return [role for role in roles if {role, role.partition("-")[0]} & wanted]
 
     @property
     def ears(self) -> tuple[str, str] | None:
@@ -127,10 +166,14 @@ def load_rig(
     preset: PresetName | Rig, channels: Mapping[str, int] | None = None, **settings: Any
 ) -> Rig:
     """A rig by its name or its file, with these settings in place of its own unless None."""
+    given = settings.pop("plugins", None) or ()
+    listed = given if isinstance(given, list | tuple) else [given]
+    plugins = given if isinstance(given, dict) else load_plugins(listed)
     if isinstance(preset, str) and preset in shipped_names("rig"):
         preset = _shipped_rig(preset)
-    rig = preset if isinstance(preset, Rig) else _read_rig(preset)
+    rig = preset if isinstance(preset, Rig) else _read_rig(preset, plugins)
     changes = {key: value for key, value in settings.items() if value is not None}
+    changes["plugins"] = rig.plugins | plugins
     if "model" in changes:
         changes["model"] = load_model(changes["model"])
     if "ratings" in changes:
@@ -150,12 +193,19 @@ def load_rig(
 
 @cache
 def _shipped_rig(name: str) -> Rig:
-    return _read_rig(name)
+    return _read_rig(name, {})
 
 
-def _read_rig(preset: PresetName) -> Rig:
+def _read_rig(preset: PresetName, plugins: Mapping[str, Any]) -> Rig:
     path = locate("rig", preset)
-    table = read_table(path)
+    return rig_from(read_table(path), path, plugins)
+
+
+def rig_from(table: dict[str, Any], path: Path, plugins: Mapping[str, Any]) -> Rig:
+    """From the keys of the file at `path`."""
+    if "plugins" in table:
+        raise InputError(f"{path}: a preset never runs code; name a plug-in with --plugin FILE")
+    table["plugins"] = dict(plugins)
     table["origin"] = path.stem if path.is_relative_to(SHIPPED) else str(path.resolve())
     try:
         table["model"] = load_model(table.get("model"), path.parent)
@@ -164,31 +214,37 @@ def _read_rig(preset: PresetName) -> Rig:
         if isinstance(metrics := table.get("metrics"), dict):
             for role, names in metrics.items():
                 listed = names if isinstance(names, list) else [names]
-                metrics[role] = [load_metric(name, path.parent) for name in listed]
+                metrics[role] = [
+                    m if isinstance(m, dict) else load_metric(m, path.parent) for m in listed
+                ]
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return convert(table, Rig, path)
 
 
-def _typed_pairs(text: str, number: str, example: str) -> dict[str, str]:
-    pairs: dict[str, str] = {}
-    for item in filter(str.strip, re.split("[,;]", text)):
-        if not (match := re.fullmatch(rf"\s*([\w-]+)\s*=\s*({number})\s*", item.lower())):
-            raise InputError(f"cannot read '{item}' as a role and a number, as in {example}")
-        if match[1] in pairs:
-            raise InputError(f"the role {match[1]} is given twice")
-        pairs[match[1]] = match[2]
-    return pairs
-
-
-def parse_channels(text: str | None) -> dict[str, int] | None:
-    """Read roles as they are typed: ``iem=1,oem=2``."""
-    if text is None:
-        return None
-    return {role: int(n) for role, n in _typed_pairs(text, r"\d{1,9}", "iem=1,oem=2").items()}
-
-
-def parse_calibration(text: str | None) -> dict[str, float] | None:
-    if text is None:
-        return None
-    return {role: float(db) for role, db in _typed_pairs(text, r"-?\d+\.?\d*", "iem=124.5").items()}
+def save_rig(rig: Rig, path: Path) -> None:
+    """As a preset that needs no other file, but for a trained model, which is saved beside it."""
+    table = {
+        k: v for k, v in structs.asdict(rig).items() if k not in ("plugins", "origin", "model")
+    }
+    table["metrics"] = {
+        role: [
+            m.name if m.name in shipped_names("metric") and m == load_metric(m.name) else m
+            for m in metrics
+        ]
+        for role, metrics in rig.metrics.items()
+    }
+    enhancers = rig.enhancers
+    table["chain"] = by_stage(
+        {
+            a: bool(v) if enhancers.parameters[a].scale == "switch" else v
+            for a, v in enhancers.values.items()
+        }
+    )
+    if rig.model and rig.model.name in MAPPINGS and rig.model is load_model(rig.model.name):
+        table["model"] = rig.model.name
+    elif rig.model:
+        table["model"] = f"{path.stem}-model/{rig.model.name}.npz"
+        (path.parent / table["model"]).parent.mkdir(exist_ok=True)
+        save_model(rig.model, path.parent / table["model"])
+    write_preset(path, {key: value for key, value in table.items() if value != {}})

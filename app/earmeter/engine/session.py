@@ -1,17 +1,22 @@
-"""Drives a `Monitor` from a source."""
+"""Drives a `Monitor` from a source, and feeds the sinks."""
 
 import threading
 import time
-from collections.abc import Callable, Generator
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 
-from earmeter.engine.block import Source
+from earmeter.engine.block import Block, Sink, Source
 from earmeter.engine.compiling import compilation_note, warm_up
 from earmeter.engine.monitor import Monitor
-from earmeter.engine.reading import Reading
+from earmeter.engine.reading import Event, Reading
 from earmeter.engine.rig import Rig
 from earmeter.errors import InputError
 from earmeter_dsp.core import HOP_MS
+
+_SKIPPED = "the analysis fell behind and skipped ahead; a recording is not affected"
+_SKIP_SHOWN_S = 5
 
 
 class Session:
@@ -29,41 +34,109 @@ class Session:
         stopped: threading.Event | None = None,
     ) -> None:
         self.source = source
-        self.monitor = Monitor(rig, source.sample_rate, device=source.live)
+        self.monitor = Monitor(rig, source.sample_rate, device=source.wired)
         self.caption = ""
         """What the source says of the audio now playing."""
+        self.position = 0
+        """Samples so far, lost ones included."""
+        self.hurry_until_s = 0.0
+        """Until this time it goes flat out. That is how it seeks, and keeps the same readings."""
+        self.ended = False
+        self.stopped = stopped or threading.Event()
         try:
             self.monitor.require_channels(source.channels)
         except InputError as error:
-            raise InputError(f"{source.name}: {error}") from None
+            advice = f"; {source.advice}" if source.advice else ""
+            raise InputError(f"{source.name}: {error}{advice}") from None
         if duration_s is not None and not 0 < duration_s < 1e9:
             raise InputError(f"the duration is {duration_s:g} s, but must be above 0 and finite")
         self._paced = real_time and not source.live
         self._end = None if duration_s is None else round(duration_s * source.sample_rate)
-        self._stopped = stopped or threading.Event()
+        self._events: deque[Event] = deque()
+        self.sinks: list[Sink] = []
+        self._busy = threading.RLock()
+        self.trouble, self._skip_shown_until = "", 0
+
+    @property
+    def hurrying(self) -> bool:
+        return self.position < self.hurry_until_s * self.source.sample_rate
+
+    @property
+    def in_real_time(self) -> bool:
+        return self._paced or self.source.live
 
     def prepare(self, say: Callable[[str], None]) -> None:
         """Compile the kernels before any audio is captured."""
         with compilation_note(say):
             warm_up(self.monitor.rig, self.monitor.sample_rate)
 
+    def send(self, event: Event) -> None:
+        """From any thread: it goes with the next block. A bad one raises `InputError` here."""
+        self._events.append(self.monitor.checked(event))
+
+    def add(self, make: Callable[[], Sink]) -> None:
+        """From any thread: make a sink between two blocks, and feed it from then on."""
+        with self._busy:
+            self.sinks.append(make())
+
+    def remove(self, sink: Sink) -> None:
+        with self._busy:
+            if sink not in self.sinks:
+                return
+            self.sinks.remove(sink)
+        sink.close()
+
+    def close(self) -> None:
+        self.ended = True
+        for sink in self.sinks[::-1]:
+            self.remove(sink)
+
     def readings(self) -> Generator[Reading, None, None]:
-        position, started = 0, time.monotonic()
-        with closing(self.source.blocks(self._stopped)) as blocks:
-            for block in blocks:
-                if block.lost is not None:
-                    position += block.lost
-                    yield from self.monitor.gap(block.lost)
-                room = None if self._end is None else max(0, self._end - position)
-                samples = block.samples[:room]
-                position += len(samples)
-                wait_s = started + position / self.source.sample_rate - time.monotonic()
-                if self._stopped.wait(wait_s if self._paced else 0):
-                    return
-                self.caption = block.caption
-                yield from self.monitor.push(samples)
-                if len(samples) == room:
-                    break
-        yield from self.monitor.finish()
-        if position * 1000 < HOP_MS * self.source.sample_rate and not self._stopped.is_set():
+        rate = self.source.sample_rate
+        with closing(self), closing(self.source.blocks(self.stopped)) as blocks:
+            for block in self._in_time(blocks):
+                with self._busy:
+                    self.position += block.length
+                    for sink in self.sinks:
+                        sink.block(block)
+                    readings = self._told(self.monitor.take(block))
+                yield from readings
+            with self._busy:
+                readings = self._told(self.monitor.finish())
+            yield from readings
+        if self.position * 1000 < HOP_MS * rate and not self.stopped.is_set():
             raise InputError(f"{self.source.name}: too short; one reading takes {HOP_MS} ms")
+
+    def _in_time(self, blocks: Iterable[Block]) -> Iterator[Block]:
+        """Each when it is due, with the events that wait, until the end."""
+        rate, due_s = self.source.sample_rate, time.monotonic()
+        for block in blocks:
+            if self._end is not None:
+                lost = block.lost and min(block.lost, self._end - self.position)
+                room = self._end - self.position - (lost or 0)
+                block = replace(block, samples=block.samples[:room], lost=lost)
+            due_s += block.length / rate
+            if not self._paced or self.hurrying:
+                due_s = time.monotonic()
+            if self.stopped.wait(due_s - time.monotonic()):
+                return
+            if self._events:
+                events = (self._events.popleft() for _ in range(len(self._events)))
+                block = replace(block, events=(*block.events, *events))
+            self.caption, self.trouble = block.caption, block.trouble
+            if block.late:
+                self._skip_shown_until = self.position + _SKIP_SHOWN_S * rate
+            yield block
+            if self.position == self._end:
+                return
+
+    def _told(self, readings: list[Reading]) -> list[Reading]:
+        if not readings:
+            return readings
+        skipped = _SKIPPED if self.position < self._skip_shown_until else ""
+        if notes := [n for n in (self.trouble, skipped, *(s.problem for s in self.sinks)) if n]:
+            readings = [replace(r, warnings=(*notes, *r.warnings)) for r in readings]
+        for sink in self.sinks:
+            for reading in readings:
+                sink.reading(reading)
+        return readings

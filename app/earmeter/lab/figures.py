@@ -1,4 +1,4 @@
-"""The figures of the SRMR-IEM paper, drawn from a lab's own data."""
+"""Figures of a lab's own data: those of the SRMR-IEM paper, and an auto-tune's."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from earmeter.lab.agreement import Agreement
 from earmeter.lab.ratings import Rated
 from earmeter.text import printable
+from earmeter.tuning.search import Tuned
 from earmeter_dsp.core import decibels
 from earmeter_dsp.headset.earpiece import LongTermSpectra
 from earmeter_dsp.srmr.ratio import Ratio
@@ -76,4 +77,23 @@ def save_modulation(spectra: Sequence[tuple[str, Ratio]], path: Path) -> None:
         axes.set_yticks(range(0, 23, 4), [f"{hz:.0f}" for hz in ratio.acoustic_hz[::4]])
         axes.set(xlabel="Modulation frequency (Hz)", ylabel="Acoustic frequency (Hz)")
         figure.colorbar(image, label="dB re the largest cell")
+    figure.savefig(path, dpi=_DPI)
+
+
+def save_search(tuned: Tuned, path: Path) -> None:
+    """Every trial of an auto-tune, and what the held-out speech made of the outcome."""
+    figure = Figure((7, 4), layout="constrained")
+    axes = figure.add_subplot(xlabel="Trial", ylabel=_plain(tuned.objective))
+    numbers = np.arange(1, len(tuned.trials) + 1)
+    axes.plot(numbers, tuned.trials, ".", color=_COLOURS[5], label="Searched speech")
+    axes.step(
+        numbers,
+        np.fmax.accumulate(tuned.trials),
+        color=_COLOURS[0],
+        where="post",
+        label="Best so far",
+    )
+    for score, style, when in zip(tuned.held_out, (":", "-"), ("before", "after"), strict=True):
+        axes.axhline(score, color=_COLOURS[3], linestyle=style, label=f"Held out, {when}")
+    axes.legend(loc="lower right")
     figure.savefig(path, dpi=_DPI)

@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from earmeter.errors import InputError
-from earmeter.lab.table import Table, read_table
+from earmeter.table import Table, read_table
 
 LEAST_FILES = 4
 

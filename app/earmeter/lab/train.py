@@ -9,9 +9,9 @@ import numpy as np
 
 from earmeter.errors import InputError
 from earmeter.lab.fit import Design, fit
-from earmeter.lab.table import Table, column_key, read_table
 from earmeter.offline.intelligibility import checked_stems, stem_rows_of
 from earmeter.sources.file import AudioFile
+from earmeter.table import Table, column_key, read_table
 from earmeter_dsp.binaural.band_snr import FrontEnd
 from earmeter_dsp.binaural.evidence import Evidence, from_stems
 from earmeter_dsp.binaural.mapping import BandSet, Kind, Model

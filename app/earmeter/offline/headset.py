@@ -1,9 +1,10 @@
 """The two-microphone diagnostics of a whole recording."""
 
+from array import array
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean
 
 import numpy as np
 from msgspec import structs
@@ -72,9 +73,8 @@ def diagnose(
 
 class _Tally:
     def __init__(self) -> None:
-        self._speaking: list[float] = []
-        self._snrs_db: list[float] = []
-        self._octaves_db: list[tuple[float | None, ...]] = []
+        self._speaking, self._snrs_db = array("f"), array("d")
+        self._octaves_db = [array("d") for _ in OCTAVES_HZ]
         self._warnings: dict[str, float] = {}
         self._spectra: LongTermSpectra | None = None
 
@@ -89,17 +89,14 @@ class _Tally:
             if snr.value is not None and not snr.reason:
                 self._snrs_db.append(snr.value)
             if isinstance(seal.detail, Seal) and not seal.reason:
-                self._octaves_db.append(seal.detail.attenuation_db)
+                for judged, db in zip(self._octaves_db, seal.detail.attenuation_db, strict=True):
+                    judged.extend(() if db is None else (db,))
             for warning in reading.warnings:
                 self._warnings.setdefault(warning, reading.time_s)
 
     def report(self) -> HeadsetReport:
-        judged = [
-            [row[n] for row in self._octaves_db if row[n] is not None]
-            for n in range(len(OCTAVES_HZ))
-        ]
         reasons = {}
-        if not self._octaves_db:
+        if not any(self._octaves_db):
             reasons["attenuation"] = (
                 "too quiet to judge: it needs half a second of noise without the wearer's voice"
             )
@@ -109,10 +106,10 @@ class _Tally:
             )
         return HeadsetReport(
             fmean(self._speaking),
-            median(self._snrs_db) if self._snrs_db else None,
+            float(np.median(self._snrs_db)) if self._snrs_db else None,
             {
-                hz: float(np.median(np.array(db))) if db else None
-                for hz, db in zip(OCTAVES_HZ, judged, strict=True)
+                hz: float(np.median(db)) if db else None
+                for hz, db in zip(OCTAVES_HZ, self._octaves_db, strict=True)
             },
             reasons,
             self._warnings,

@@ -10,14 +10,14 @@ from earmeter.audio import Inspection, as_columns, checked_rate
 from earmeter.engine.analysers.intelligibility import blind_rows
 from earmeter.engine.model_files import estimator_weights
 from earmeter.engine.preset_files import PresetName
-from earmeter.engine.rig import LEAST_SPEECH_S, load_rig
+from earmeter.engine.rig import LEAST_SPEECH_S, Rig, load_rig
 from earmeter.errors import InputError
 from earmeter_dsp.binaural.band_snr import speech_hops
 from earmeter_dsp.binaural.evidence import Evidence, Source, from_blind, from_stems, stem_rows
 from earmeter_dsp.binaural.intelligibility import Intelligibility, Judge, mean_of
 from earmeter_dsp.binaural.listener import Scale
 from earmeter_dsp.binaural.mapping import Model
-from earmeter_dsp.core import Floats, hops
+from earmeter_dsp.core import Floats, hops, segment
 from earmeter_dsp.estimator.blind import VoiceFinder
 from earmeter_dsp.resample import resampled
 from earmeter_dsp.spectra import HOP, RATE_HZ, ShortTimeSpectra, Spectra
@@ -25,6 +25,9 @@ from earmeter_dsp.window import FULL_WINDOW, split_windows
 
 _LEAST_STEM_MS, _LEAST_MS = 256, round(1000 * LEAST_SPEECH_S)
 _CLEAR_ODDS = 3.0
+_DROWNING = 10 ** (6 / 10)
+_SPOKEN_SHARE = 0.8  # of the hops of running speech
+_NEAR = 4  # hops
 _PIECE = 64 * HOP
 _MOST_OFFSET = 10 * RATE_HZ  # between the start of a reference and that of the recording
 
@@ -53,20 +56,68 @@ def intelligibility(
     """
     rate = checked_rate(sample_rate)
     rig = load_rig("binaural", model=model, scale=scale, talker_deg=talker_deg)
-    judge = Judge(rig.model, rig.scale)
-    source: Source
-    if speech is not None or noise is not None:
-        if reference is not None:
-            raise InputError("give the speech and noise stems or a reference, not both")
-        rows = stem_rows_of(*checked_stems(audio, speech, noise, rate))
-        source, windows = "stems", stem_windows(rows, judge.needs_critical_bands, "stems")
-    elif reference is not None:
-        ears, talker = _checked(audio, rate, "audio", 2), _checked(reference, rate, "reference", 1)
-        rows = stem_rows_of(*_separated(talker[0], ears))
-        source, windows = "reference", stem_windows(rows, judge.needs_critical_bands, "reference")
-    else:
-        source, windows = "blind", _blind_windows(_checked(audio, rate, "audio", 2), talker_deg)
-    return mean_of([judge(window) for window in windows] or [judge.nothing(source)])
+    estimate = Estimate(rig)
+    estimate.add(audio, rate, speech, noise, reference)
+    return estimate.result()
+
+
+class Estimate:
+    """Takes a recording whole, or stretch by stretch."""
+
+    def __init__(self, rig: Rig) -> None:
+        self._judge, self._talker_deg = Judge(rig.model, rig.scale), rig.talker_deg
+        self._source: Source = "blind"
+        self._windows: list[Intelligibility] = []
+        self._heard_power: list[float] = []
+        self._unheard_power: list[float] = []
+
+    def add(
+        self,
+        audio: ArrayLike | None,
+        rate: int,
+        speech: ArrayLike | None,
+        noise: ArrayLike | None,
+        reference: ArrayLike | None,
+    ) -> None:
+        if speech is not None or noise is not None:
+            if reference is not None:
+                raise InputError("give the speech and noise stems or a reference, not both")
+            self._source, stems = "stems", checked_stems(audio, speech, noise, rate)
+        elif reference is not None:
+            ears, talker = (
+                _checked(audio, rate, "audio", 2),
+                _checked(reference, rate, "reference", 1),
+            )
+            self._source, stems = "reference", _separated(talker[0], ears)
+        else:
+            return self._add_blind(_checked(audio, rate, "audio", 2))
+        rows, critical = stem_rows_of(*stems), self._judge.needs_critical_bands
+        self._windows += map(self._judge, stem_windows(rows, critical, self._source))
+        return None
+
+    def result(self) -> Intelligibility:
+        """Blind, noise far over the speech that was heard is taken to drown more of it."""
+        limit = _DROWNING * np.median(self._heard_power) if self._heard_power else np.inf
+        drowned = round(_SPOKEN_SHARE * sum(p > limit for p in self._unheard_power) / FULL_WINDOW)
+        nothing = self._judge.nothing(self._source)
+        return mean_of([*self._windows, *[nothing] * drowned] or [nothing])
+
+    def _add_blind(self, ears: Floats) -> None:
+        weights, pair = estimator_weights(), blind_rows(self._talker_deg)
+        left, right, parts = VoiceFinder(weights), VoiceFinder(weights), []
+        for a, b in _spectra_in_pieces(ears):
+            voices = left.push(a), right.push(b)
+            parts.append((*pair.push(*voices), (voices[0].power + voices[1].power).sum(axis=1)))
+        rows, odds, power = (np.concatenate(field) for field in zip(*parts, strict=True))
+        # Stray hops of a long noise must not add up to a talker: there has to be a second of speech
+        # within a window, or one clear word.
+        span, worth = min(FULL_WINDOW, odds.size), np.select((odds > _CLEAR_ODDS, odds > 0), (4, 1))
+        enough = np.convolve(worth, np.ones(span), "valid") >= hops(LEAST_SPEECH_S)
+        heard = (odds > 0) & (np.convolve(enough, np.ones(span)) > 0)
+        self._windows += (self._judge(from_blind(weights, w)) for w in split_windows(rows[heard]))
+        self._heard_power += (float(w.mean()) for w in split_windows(power[heard]))
+        near = np.convolve(heard, np.ones(2 * _NEAR + 1))[_NEAR:-_NEAR] > 0
+        self._unheard_power += power[~near].tolist()
 
 
 def _checked(
@@ -86,7 +137,7 @@ def _checked(
         if not stem:
             Inspection.require_sound(*inspections)
     except InputError as error:
-        raise InputError(str(error).replace("the audio", f"the {name}")) from None
+        raise type(error)(str(error).replace("the audio", f"the {name}")) from None
     return resampled(rows, rate, RATE_HZ)
 
 
@@ -129,19 +180,6 @@ def stem_windows(rows: Floats, critical: bool, source: Source) -> list[Evidence]
     return [from_stems(window, critical, source) for window in split_windows(rows)]
 
 
-def _blind_windows(ears: Floats, talker_deg: float) -> list[Evidence]:
-    weights, pair = estimator_weights(), blind_rows(talker_deg)
-    left, right = VoiceFinder(weights), VoiceFinder(weights)
-    parts = [pair.push(left.push(a), right.push(b)) for a, b in _spectra_in_pieces(ears)]
-    rows, odds = (np.concatenate(field) for field in zip(*parts, strict=True))
-    # Stray hops of a long noise must not add up to a talker: there has to be a second of speech
-    # within a window, or one clear word.
-    span, worth = min(FULL_WINDOW, odds.size), np.select((odds > _CLEAR_ODDS, odds > 0), (4, 1))
-    enough = np.convolve(worth, np.ones(span), "valid") >= hops(LEAST_SPEECH_S)
-    kept = rows[(odds > 0) & (np.convolve(enough, np.ones(span)) > 0)]
-    return [from_blind(weights, window) for window in split_windows(kept)]
-
-
 def _separated(talker: Floats, ears: Floats) -> tuple[Floats, Floats]:
     from earmeter_dsp.binaural import reference as paths  # brings in SciPy, which is slow
 
@@ -149,7 +187,7 @@ def _separated(talker: Floats, ears: Floats) -> tuple[Floats, Floats]:
     offset = paths.find_delay(
         talker[:start], ears[:, :start], min(_MOST_OFFSET, max(size, talker.size))
     )
-    aligned = paths.segment(talker, -offset, size - offset)
+    aligned = segment(talker, -offset, size - offset)
     speech = np.empty_like(ears)
     edges = np.linspace(0, size, -(-size // paths.CONTEXT) + 1).astype(int).tolist()
     for first, last in pairwise(edges):

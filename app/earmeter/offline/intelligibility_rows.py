@@ -1,15 +1,19 @@
 """The rows of ``earmeter intelligibility``: one for each file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import repeat
 from pathlib import Path
 
 from earmeter.audio import require_channel
 from earmeter.engine.rig import Rig
-from earmeter.errors import InputError
-from earmeter.offline.intelligibility import intelligibility
+from earmeter.errors import InputError, NothingToHearError
+from earmeter.offline.intelligibility import Estimate
 from earmeter.sources.file import AudioFile
 from earmeter_dsp.binaural.intelligibility import Intelligibility
 from earmeter_dsp.core import Floats
+from earmeter_dsp.resample import resampled
+
+_STRETCH_S = 120
 
 
 class IntelligibilityRows:
@@ -19,6 +23,7 @@ class IntelligibilityRows:
         self,
         rig: Rig,
         inputs: Sequence[Path],
+        tracks: Sequence[Path],
         speech: Path | None,
         noise: Path | None,
         reference: Path | None,
@@ -32,7 +37,12 @@ class IntelligibilityRows:
         if (folders or len(inputs) > 1) and any(p and p.is_file() for p in (speech, noise)):
             raise InputError("a stem belongs to one mixture: for several, give folders of stems")
         self._rig, self._ears, self._folders, self._with_bands = rig, rig.ears, folders, with_bands
-        self._speech, self._noise, self._reference = speech, noise, reference
+        if tracks and (folders or len(inputs) > 1):
+            raise InputError("--track belongs to one file, so name only that one")
+        self._tracks, self._companions = (
+            tracks,
+            {"speech": speech, "noise": noise, "reference": reference},
+        )
 
     def __call__(self, path: Path) -> list[dict[str, object]]:
         try:
@@ -62,35 +72,54 @@ class IntelligibilityRows:
         return row
 
     def _estimate(self, path: Path) -> Intelligibility:
-        file = AudioFile(path)
-        audio, rig = file.whole(), self._rig
+        """A long file goes stretch by stretch, so that memory does not grow with it."""
+        file, rig = AudioFile(path, *self._tracks), self._rig
         columns = {
             role: require_channel(number, file.channels, f" for the role {role}")
             for role, number in rig.channels.items()
         }
         ears = [columns[role] for role in self._ears]
-        speech, noise, reference = (
-            self._companion(file, given) for given in (self._speech, self._noise, self._reference)
-        )
-        if reference is None and "reference" in columns:
-            reference = audio[:, columns["reference"]]
-        # A stem with all the mixture's channels has its ears in the same places.
-        speech, noise = (
-            s[:, ears] if s is not None and s.shape[1] == file.channels else s
-            for s in (speech, noise)
-        )
-        return intelligibility(
-            audio[:, ears], file.sample_rate, speech, noise, reference,
-            model=rig.model or "listener", scale=rig.scale, talker_deg=rig.talker_deg,
-        )  # fmt: skip
+        own_reference = [columns["reference"]] if "reference" in columns else []
+        count = max(1, round(file.duration_s / _STRETCH_S))
+        seconds = int(file.duration_s / count) + 1
+        companions = [self._companion(file, n, ears, seconds, count) for n in self._companions]
+        estimate, failures = Estimate(rig), []
+        stretches = file.stretches(seconds, ears + own_reference)
+        for audio, speech, noise, reference in zip(stretches, *companions, strict=False):
+            reference = audio[:, 2] if reference is None and own_reference else reference
+            try:
+                estimate.add(audio[:, :2], file.sample_rate, speech, noise, reference)
+            except NothingToHearError as error:
+                failures.append(error)
+        if not file.duration_s:
+            raise InputError("the audio is empty")
+        if len(failures) >= count:
+            raise failures[0]
+        return estimate.result()
 
-    def _companion(self, mixture: AudioFile, given: Path | None) -> Floats | None:
-        if given is None:
-            return None
+    def _companion(
+        self, mixture: AudioFile, name: str, ears: list[int], seconds: int, count: int
+    ) -> Iterator[Floats | None]:
+        if (given := self._companions[name]) is None:
+            return repeat(None)
         if given.is_dir():
             within = next(
                 (f for f in self._folders if mixture.path.is_relative_to(f)), mixture.path.parent
             )
             given /= mixture.path.relative_to(within)
         file = AudioFile(given)
-        return file.whole(mixture.sample_rate)
+        if name != "reference" and abs(file.duration_s - mixture.duration_s) > 0.001:
+            raise InputError(
+                f"the {name} lasts {file.duration_s:g} s and the audio {mixture.duration_s:g} s, "
+                "but they must be as long as each other"
+            )
+        if not file.duration_s:
+            raise InputError(f"the {name} is empty")
+        # A stem with all the mixture's channels has its ears in the same places.
+        columns = (
+            ears
+            if name != "reference" and file.channels == mixture.channels
+            else range(file.channels)
+        )
+        stretches = file.stretches(seconds if count > 1 else 2 * _STRETCH_S, columns)
+        return (resampled(s.T, file.sample_rate, mixture.sample_rate).T for s in stretches)

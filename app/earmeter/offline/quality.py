@@ -2,7 +2,7 @@
 
 from numpy.typing import ArrayLike
 
-from earmeter.offline.recording import one_channel
+from earmeter.offline.channel_scorer import one_channel
 from earmeter_dsp.quality.score import Quality
 
 

@@ -3,25 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Literal
 
-from earmeter.engine.preset_files import load_metric
-from earmeter.engine.quality import QUALITY
+from earmeter.engine.quality import QUALITY, Measure, measure_name
 from earmeter.errors import InputError
-from earmeter.offline.recording import ChannelScorer
+from earmeter.offline.channel_scorer import ChannelScorer
 from earmeter.sources.file import AudioFile
 from earmeter_dsp.spectra import RATE_HZ
 from earmeter_dsp.srmr.metric import Metric
-
-Measure = Metric | Literal["quality"]
-
-
-def load_measure(name: str) -> Measure:
-    return "quality" if name.lower() == QUALITY else load_metric(name)
-
-
-def _name(metric: Measure) -> str:
-    return metric if isinstance(metric, str) else metric.name
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,9 +33,11 @@ def _score_file(path: Path, metrics: Sequence[Measure], gate: bool) -> list[Scor
         channels = _read_channels(AudioFile(path), metrics)
     except InputError as error:
         reason = str(error).removeprefix(f"{path}: ")
-        return [ScoreRow(str(path), None, _name(metric), reason=reason) for metric in metrics]
+        return [
+            ScoreRow(str(path), None, measure_name(metric), reason=reason) for metric in metrics
+        ]
     return [
-        _filled(ScoreRow(str(path), number, _name(metric)), channel, metric, gate)
+        _filled(ScoreRow(str(path), number, measure_name(metric)), channel, metric, gate)
         for number, channel in enumerate(channels, 1)
         for metric in metrics
     ]
@@ -56,7 +46,7 @@ def _score_file(path: Path, metrics: Sequence[Measure], gate: bool) -> list[Scor
 def _read_channels(file: AudioFile, metrics: Sequence[Measure]) -> list[ChannelScorer | InputError]:
     ratios = [metric for metric in metrics if isinstance(metric, Metric)]
     channels: list[ChannelScorer | InputError] = [
-        ChannelScorer(file.sample_rate, ratios, True, QUALITY in metrics)
+        ChannelScorer(file.sample_rate, ratios, True, QUALITY in metrics, may_spill=True)
         for _ in range(file.channels)
     ]
 

@@ -3,7 +3,7 @@
 from numpy.typing import ArrayLike
 
 from earmeter.engine.preset_files import PresetName, load_metric
-from earmeter.offline.recording import Srmr, one_channel
+from earmeter.offline.channel_scorer import Srmr, one_channel
 from earmeter_dsp.srmr.metric import Metric
 
 
@@ -27,6 +27,6 @@ def srmr(
     ((23, 8), 8000)
     """
     definition = load_metric(metric)
-    return one_channel(audio, sample_rate, channel, [definition], find_speech=gate).score(
-        definition, gate
-    )
+    return one_channel(
+        audio, sample_rate, channel, [definition], find_speech=gate
+    ).score_with_frames(definition, gate)

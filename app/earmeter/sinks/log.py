@@ -3,12 +3,16 @@
 import csv
 import json
 from collections.abc import Iterable
-from typing import TextIO
+from dataclasses import asdict
+from typing import TYPE_CHECKING, TextIO
 
 from earmeter.engine.reading import Reading
 from earmeter.text import csv_cell
 from earmeter_dsp.binaural.intelligibility import Intelligibility
 from earmeter_dsp.headset.leak import Seal
+
+if TYPE_CHECKING:
+    from _typeshed import SupportsWrite
 
 
 def _rounded(value: float | None, digits: int = 6) -> float | None:
@@ -34,6 +38,8 @@ class JsonLog:
             "dropouts": reading.dropouts,
             "warnings": reading.warnings,
         }
+        if reading.events:
+            line["events"] = [asdict(event) for event in reading.events]
         if spl := {level.role: round(level.spl_db, 1) for level in reading.levels if level.spl_db}:
             line["levels_db_spl"] = spl
         if seals := {s.key: s.detail for s in reading.results if isinstance(s.detail, Seal)}:
@@ -52,7 +58,7 @@ class JsonLog:
 class CsvLog:
     """A column for each score and one for its reason. An absent value is an empty cell."""
 
-    def __init__(self, out: TextIO, keys: Iterable[str]) -> None:
+    def __init__(self, out: "SupportsWrite[str]", keys: Iterable[str]) -> None:
         self._writer = csv.writer(out, lineterminator="\n")
         keys = list(keys)
         self._has_ears = "intelligibility" in keys
@@ -67,5 +73,5 @@ class CsvLog:
             cells += [*map(_rounded, estimate.interval), estimate.note]
         elif self._has_ears:
             cells += [None] * 3
-        warnings = "; ".join(reading.warnings)
+        warnings = csv_cell("; ".join(reading.warnings))
         self._writer.writerow((reading.time_s, *cells, reading.dropouts, warnings))

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from earmeter.engine.reading import Reading, Score
 from earmeter.engine.session import Session
+from earmeter.sinks.recorder import Recorder
 from earmeter.text import printable
 
 _METER_RANGE_DB = 80
@@ -42,7 +43,10 @@ def _view(session: Session, reading: Reading) -> RenderableType:
     heading = (
         f"{printable(session.source.name)}   {reading.time_s:.1f} s   dropouts: {reading.dropouts}"
     )
-    warnings = (Text(warning, "bold red") for warning in reading.warnings)
+    heading += "   ● recording" * any(
+        isinstance(s, Recorder) and not s.stopped for s in session.sinks
+    )
+    warnings = (Text(printable(warning), "bold red") for warning in reading.warnings)
     return Group(Text(heading, "bold"), Text(session.caption), scores, "", levels, *warnings)
 
 
@@ -52,7 +56,9 @@ def _line(reading: Reading) -> str:
         for s in reading.results
     )
     dropouts = [f"dropouts {reading.dropouts}"] if reading.dropouts else []
-    return "  ".join((f"{reading.time_s:7.2f} s", *scores, *dropouts, *reading.warnings))
+    return "  ".join(
+        (f"{reading.time_s:7.2f} s", *scores, *dropouts, *map(printable, reading.warnings))
+    )
 
 
 def show(session: Session, readings: Iterable[Reading]) -> None:

@@ -1,39 +1,42 @@
 """What to listen to, as the command line and the window's picker both name it."""
 
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from earmeter.engine.block import Source
-from earmeter.engine.rig import Rig, load_rig
-from earmeter.sources.demo import DemoSource
+from earmeter.engine.rig import Rig
+from earmeter.sources.demo import demo
 from earmeter.sources.device import DeviceSource
 from earmeter.sources.devices import find_device, list_devices
 from earmeter.sources.file import AudioFile
+from earmeter.sources.recording import Recording, recording_at
 
 
 @dataclass(frozen=True, slots=True)
 class Choice:
-    kind: Literal["demo", "device", "file"]
+    kind: Literal["demo", "tour", "device", "file"]
     name: str
     sample_rate: int | None = None
     """For a device, in place of its own."""
+    tracks: tuple[str, ...] = ()
+    """For a file: others that hold more channels of the same take."""
 
     @property
     def title(self) -> str:
-        return {"demo": f"Demo: {self.name}", "file": Path(self.name).name}.get(
-            self.kind, self.name
-        )
-
-    def usual_preset(self) -> str:
-        """The rig to start from when the user has named none."""
-        return "single" if self.open(load_rig("headset")).channels == 1 else "headset"
-
-    def open(self, rig: Rig) -> Source:
-        """Find the source. Nothing is captured until its blocks are asked for."""
-        if self.kind == "demo":
-            return DemoSource(self.name)
         if self.kind == "file":
-            return AudioFile(Path(self.name))
-        device = find_device(self.name, list_devices())
-        return DeviceSource(device, max(rig.channels.values()), self.sample_rate)
+            return " + ".join(Path(name).name for name in (self.name, *self.tracks))
+        return self.name if self.kind == "device" else f"{self.kind.title()}: {self.name}"
+
+    def open(self, rig: Rig | None = None, stopped: threading.Event | None = None) -> Source:
+        """Find the source. Nothing is captured until its blocks are asked for."""
+        if self.kind == "device":
+            device = find_device(self.name, list_devices(stopped=stopped))
+            channels = max(rig.channels.values()) if rig else 2
+            return DeviceSource(device, channels, self.sample_rate, stopped)
+        if self.kind != "file":
+            return demo(self.name, tour=self.kind == "tour")
+        if recording_at(Path(self.name)) and not self.tracks:
+            return Recording(Path(self.name))
+        return AudioFile(Path(self.name), *map(Path, self.tracks))

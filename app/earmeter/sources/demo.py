@@ -1,74 +1,128 @@
-"""Two scenes that need no hardware: each loops through a short script."""
+"""Two scenes that need no hardware. Each follows a script until someone takes the controls."""
 
 import threading
-from collections.abc import Callable, Generator, Iterator
-from dataclasses import asdict
+from collections.abc import Generator, Iterable, Mapping
 from itertools import cycle
+from typing import Any
 
-from earmeter.engine.block import Block
+import numpy as np
+
+from earmeter.engine.analysers.intelligibility import RollingStems
+from earmeter.engine.block import Block, Source
+from earmeter.engine.reading import Event
+from earmeter.engine.rig import Rig, load_rig
 from earmeter.errors import InputError
+from earmeter.sources import demo_scripts as scripts
 from earmeter.sources import demo_sounds as sounds
+from earmeter.sources.demo_scripts import Step
 from earmeter.sources.headset import HeadsetSource
 from earmeter.sources.scene import BLOCK, SceneSource
-from earmeter_dsp.headset.simulator import Situation
+from earmeter_dsp.core import Floats
 from earmeter_dsp.spectra import RATE_HZ
 
-# Seconds, what happens, caption.
-_HEADSET_SCRIPT = (
-    (6, Situation(60), "The wearer talks in a quiet room"),
-    (2, Situation(60, talking=False), "A pause: the last scores are held"),
-    (
-        3,
-        Situation(0, talking=False),
-        "Machines start. In the wearer's silence the seal is measured",
-    ),
-    (6, Situation(0), "The outer microphone suffers; the earplug protects the inner one"),
-    (3, Situation(0, 14, talking=False), "The earplug slips"),
-    (5, Situation(0, 14), "Now the noise leaks in"),
-    (3, Situation(-28, 25), "Noise drowns the voice even inside the ear: the scores are blanked"),
-    (3, Situation(15, talking=False), "The noise dies down, and the earplug is pushed back in"),
-    (5, Situation(15), "The wearer talks again"),
-)
-# Seconds, the noise's azimuth, dB of speech over noise, caption.
-_BINAURAL_SCRIPT = (
-    (6, 0, 15, "A talker in front, in faint noise"),
-    (8, 0, -3, "Louder noise, also from the front: neither ear is better"),
-    (8, 60, -3, "The noise moves to the right: the head shields the left ear"),
-    (8, -60, -3, "The noise moves to the left: now the right ear is better"),
-)
+STEMS_KEY = "intelligibility.stems"
 
 
-def _headset() -> Iterator[Block]:
-    headset = HeadsetSource(sounds.talk("ljspeech", "john"), [sounds.machine_noise()])
-    for seconds, situation, caption in cycle(_HEADSET_SCRIPT):
-        headset.steer(**asdict(situation))
-        for _ in range(seconds * RATE_HZ // BLOCK):
-            yield Block(headset.stems().mixture, caption=caption)
+class Demo(Source):
+    """Any thread may `steer` it or give it a voice."""
+
+    sample_rate = RATE_HZ
+    channels = 2
+    scene: str
+    script: tuple[Step, ...]
+    tour: tuple[Step, ...]
+    voices: tuple[str, ...]
+
+    def __init__(self, tour: bool = False) -> None:
+        self.name = f"{'Tour' if tour else 'Demo'}: {self.scene}"
+        self._steps: Iterable[Step] = self.tour if tour else cycle(self.script)
+        self.settings: Mapping[str, Any] = (self.tour if tour else self.script)[0].settings
+        """How the scene is set now."""
+        self.steered = False
+        self._caption = ""
+        self._voice: Floats | None = None
+
+    def usual_rig(self) -> Rig:
+        return load_rig(self.scene)
+
+    def steer(self, caption: str = "", /, **settings: Any) -> None:
+        """Change the scene, and leave the script."""
+        self.steered, self.settings = True, {**self.settings, **settings}
+        self._caption = caption or "You have the controls"
+
+    def use_voice(self, speech: Floats) -> None:
+        """At 16 kHz, in place of the talker."""
+        self._voice = np.pad(speech * (0.05 / speech.std()), (0, RATE_HZ // 4))
+
+    def blocks(self, stopped: threading.Event) -> Generator[Block, None, None]:
+        self._build(sounds.talk(*self.voices))
+        for step in self._steps:
+            if self.steered:
+                break
+            self.settings, self._caption = step.settings, step.caption
+            events = tuple(Event("set", *change) for change in step.chain.items())
+            for _ in range(step.seconds * RATE_HZ // BLOCK):
+                yield self._block(events)
+                events = ()
+        while self.steered:
+            yield self._block(())
+
+    def _block(self, events: tuple[Event, ...]) -> Block:
+        if self._voice is not None:
+            voice, self._voice = self._voice, None
+            self._build(voice)
+        return Block(self._render(), caption=self._caption, events=events)
+
+    def _build(self, speech: Floats) -> None:
+        raise NotImplementedError
+
+    def _render(self) -> Floats:
+        raise NotImplementedError
 
 
-def _binaural() -> Iterator[Block]:
-    scene = SceneSource(sounds.talk("cori", "john"), [sounds.speech_shaped_noise()])
-    for seconds, azimuth_deg, snr_db, caption in cycle(_BINAURAL_SCRIPT):
-        scene.steer(0, [(azimuth_deg, snr_db)])
-        for _ in range(seconds * RATE_HZ // BLOCK):
-            speech, noise = scene.stems()
-            yield Block(speech + noise, caption=caption)
+class HeadsetDemo(Demo):
+    scene, voices = "headset", ("ljspeech", "john")
+    script, tour = scripts.HEADSET, scripts.HEADSET_TOUR
+    noises = "machine", "babble", "speech-shaped"
+
+    def _build(self, speech: Floats) -> None:
+        self._headset = HeadsetSource(speech, [sounds.NOISES[name]() for name in self.noises])
+
+    def _render(self) -> Floats:
+        self._headset.steer(**self.settings)
+        return self._headset.stems().mixture
 
 
-SCENES: dict[str, Callable[[], Iterator[Block]]] = {"headset": _headset, "binaural": _binaural}
+class BinauralDemo(Demo):
+    scene, voices = "binaural", ("cori", "john")
+    script, tour = scripts.BINAURAL, scripts.BINAURAL_TOUR
+
+    def __init__(self, tour: bool = False) -> None:
+        super().__init__(tour)
+        self.known = {STEMS_KEY: None}
+        self.stems: RollingStems | None = None
+        """Set this to have the estimate from the stems in `known`."""
+
+    def _build(self, speech: Floats) -> None:
+        self._scene = SceneSource(speech, [sounds.speech_shaped_noise(), sounds.machine_noise()])
+
+    def _render(self) -> Floats:
+        s = self.settings
+        second_db = s["snr_db"] if s["second"] else 200
+        self._scene.steer(
+            s["talker_deg"], [(s["noise_deg"], s["snr_db"]), (s["second_deg"], second_db)]
+        )
+        speech, noise = self._scene.stems()
+        if self.stems:
+            self.known = {STEMS_KEY: self.stems.push(speech, noise)}
+        return speech + noise
+
+
+SCENES: dict[str, type[Demo]] = {kind.scene: kind for kind in (HeadsetDemo, BinauralDemo)}
 """Each is named after the rig preset that it suits."""
 
 
-class DemoSource:
-    sample_rate = RATE_HZ
-    channels = 2
-    live = False
-
-    def __init__(self, scene: str) -> None:
-        self.scene = scene.lower()
-        if self.scene not in SCENES:
-            raise InputError(f"there is no scene '{scene}'; the scenes are {', '.join(SCENES)}")
-        self.name = f"Demo: {self.scene}"
-
-    def blocks(self, stopped: threading.Event) -> Generator[Block, None, None]:
-        yield from SCENES[self.scene]()
+def demo(scene: str, tour: bool = False) -> Demo:
+    if scene.lower() not in SCENES:
+        raise InputError(f"there is no scene '{scene}'; the scenes are {', '.join(SCENES)}")
+    return SCENES[scene.lower()](tour)

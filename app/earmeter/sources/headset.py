@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from earmeter.engine.block import Block
+from earmeter.engine.block import Block, Source
 from earmeter.errors import InputError
 from earmeter.sources.scene import BLOCK, checked_sounds
 from earmeter_dsp.core import Floats
@@ -15,13 +15,12 @@ from earmeter_dsp.headset.simulator import Headset, Situation, Stems, Wearer
 from earmeter_dsp.spectra import RATE_HZ
 
 
-class HeadsetSource:
+class HeadsetSource(Source):
     """An earpiece, in-ear microphone first. Sounds are at 16 kHz; each `wearer` is another ear."""
 
     name = "Headset"
     sample_rate = RATE_HZ
     channels = 2
-    live = False
 
     def __init__(self, speech: Floats, noises: Sequence[Floats], wearer: int = 0) -> None:
         speech, *noises = checked_sounds(speech, *noises)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earmeter.audio import as_columns
-from earmeter.engine.block import Block
+from earmeter.engine.block import Block, Source
 from earmeter.engine.model_files import kemar
 from earmeter.errors import InputError
 from earmeter_dsp.binaural.head import Head
@@ -25,7 +25,7 @@ def checked_sounds(*sounds: ArrayLike) -> list[Floats]:
     return [column[:, 0] for column in columns]
 
 
-class SceneSource:
+class SceneSource(Source):
     """A talker and noises, all at 16 kHz, around KEMAR or another head.
 
     `steer` may be called from any thread. Noises start in front, as loud as the talker.
@@ -34,7 +34,6 @@ class SceneSource:
     name = "Scene"
     sample_rate = RATE_HZ
     channels = 2
-    live = False
 
     def __init__(
         self, speech: Floats, noises: Sequence[Floats], head: Head | None = None, rt60_s: float = 0

@@ -1,5 +1,7 @@
 """A user's own sounds and heads, for the simulators."""
 
+import threading
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -8,28 +10,52 @@ from earmeter import extras
 from earmeter.audio import Inspection, checked_rate
 from earmeter.errors import InputError
 from earmeter.sources.demo_sounds import NOISES
+from earmeter.sources.device import DeviceSource
+from earmeter.sources.devices import find_device, list_devices
 from earmeter.sources.file import AudioFile
 from earmeter_dsp.binaural.head import Head
 from earmeter_dsp.core import Floats
 from earmeter_dsp.resample import resampled
 from earmeter_dsp.spectra import RATE_HZ
 
+VOICE_S = 7
+
 _LEAST_MS = 256
 _LEVEL_WITHIN_DEG = 5
 _MOST_RESPONSE_S = 3
 
 
-def read_sound(path: Path) -> Floats:
-    """The first channel of a file, at 16 kHz."""
-    sound = np.ascontiguousarray(AudioFile(path).whole(RATE_HZ)[:, 0])
+def read_sound(path: Path, most_s: int | None = None) -> Floats:
+    """The first channel of a file, or its start, at 16 kHz."""
+    file = AudioFile(path)
+    first = next(
+        file.stretches(most_s or int(file.duration_s) + 60, [0]), np.zeros((0, 1), np.float32)
+    )
+    return _checked(first[:, 0], file.sample_rate, path)
+
+
+def record_voice(device: str) -> Floats:
+    """A few seconds of an input's loudest channel, at 16 kHz."""
+    source, heard = DeviceSource(find_device(device, list_devices()), 1), list[Floats]()
+    with closing(source.blocks(threading.Event())) as blocks:
+        while sum(map(len, heard)) < VOICE_S * source.sample_rate:
+            if (block := next(blocks)).lost and block.trouble:
+                raise InputError(f"{source.name} stopped sending audio")
+            heard.append(block.samples)
+    samples = np.concatenate(heard)
+    return _checked(samples[:, samples.std(axis=0).argmax()], source.sample_rate, source.name)
+
+
+def _checked(samples: Floats, rate: int, origin: object) -> Floats:
+    sound = resampled(np.ascontiguousarray(samples)[None], rate, RATE_HZ)[0]
     inspection = Inspection(RATE_HZ)
     try:
         inspection.push(sound)
         inspection.require_length(_LEAST_MS)
         inspection.require_sound()
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    return sound
+        raise InputError(f"{origin}: {error}") from None
+    return np.asarray(sound)
 
 
 def read_noise(name: str) -> Floats:

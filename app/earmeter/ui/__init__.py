@@ -1,1 +1,1 @@
-"""The window, one file for each panel."""
+"""The window."""

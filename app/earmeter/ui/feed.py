@@ -1,48 +1,57 @@
 """The thread between a source and the window. Only the window's own thread touches widgets."""
 
 import threading
-from collections import deque
-from dataclasses import dataclass
+from dataclasses import replace
 
-from earmeter.engine.reading import Reading
-from earmeter.engine.rig import Rig
+from earmeter.engine.analysers.intelligibility import RollingStems
+from earmeter.engine.compiling import compilation_note
 from earmeter.engine.session import Session
-from earmeter.errors import InputError
-from earmeter.sources.choice import Choice
-
-
-@dataclass(frozen=True)
-class Ended:
-    error: str = ""
+from earmeter.sinks.plan import Plan
+from earmeter.sources.demo import BinauralDemo
+from earmeter.sources.recording import Recording
+from earmeter.tuning.bench import Bench
+from earmeter.ui import raster
+from earmeter.ui.history import History
+from earmeter.ui.job import Job
 
 
 class Feed:
-    """Its events are a `Session` once that is open, notes, then Readings, and last `Ended`."""
+    """With `adapt`, a source that the plan's rig does not suit gets its usual one."""
 
-    def __init__(self, choice: Choice, rig: Rig, real_time: bool, duration_s: float | None) -> None:
-        self.events: deque[Session | str | Reading | Ended] = deque()
+    def __init__(self, plan: Plan, real_time: bool, adapt: bool) -> None:
+        self.plan, self.note = plan, f"Opening {plan.choice.title}…"
+        self.running: tuple[Session, Bench, History] | None = None
         self._stopped = threading.Event()
-        arguments = choice, rig, real_time, duration_s
-        self._thread = threading.Thread(
-            target=self._run, args=arguments, name="earmeter-feed", daemon=True
-        )
-        self._thread.start()
+        self.job = Job(lambda: self._run(plan, real_time, adapt))
 
     def stop(self) -> None:
-        """Wait for the device to be free, but not for a compilation to end."""
+        """Wait for the device to be free and a recording closed, but not for a compilation."""
         self._stopped.set()
-        self._thread.join(1)
+        self.job.thread.join(3 if self.running else 0.5)
+        if self.running:
+            self.running[0].close()
 
-    def _run(self, choice: Choice, rig: Rig, real_time: bool, duration_s: float | None) -> None:
-        ending = Ended("the analysis failed; the terminal has the details")
-        try:
-            session = Session(choice.open(rig), rig, real_time, duration_s, self._stopped)
-            self.events.append(session)
-            session.prepare(self.events.append)
-            for reading in session.readings():
-                self.events.append(reading)
-            ending = Ended()
-        except InputError as error:
-            ending = Ended(str(error))
-        finally:
-            self.events.append(ending)
+    def _run(self, plan: Plan, real_time: bool, adapt: bool) -> None:
+        source, rig = plan.source or plan.choice.open(plan.rig, self._stopped), plan.rig
+        if adapt and isinstance(source, Recording):
+            rig = source.usual_rig(rig.plugins)
+        elif adapt and source.channels < max(rig.channels.values()):
+            rig = source.usual_rig()
+        self.plan, rig = replace(plan, rig=rig, source=None), rig.with_chain()
+        if isinstance(source, BinauralDemo):
+            source.stems = RollingStems(rig)
+        session = Session(source, rig, real_time, plan.duration_s, self._stopped)
+        session.hurry_until_s = plan.start_s
+        session.prepare(self._say)
+        with compilation_note(self._say):
+            raster.warm_up()
+        if self._stopped.is_set():
+            return
+        bench, history = Bench(session), History([*session.monitor.titles, *source.known])
+        plan.outlets.connect(session, bench)
+        self.running = session, bench, history
+        for reading in session.readings():
+            history.add(reading, tuple(source.known.values()))
+
+    def _say(self, note: str) -> None:
+        self.note = note

@@ -1,19 +1,30 @@
 """Opens the window and runs it until it closes."""
 
+import gc
 import signal
+import sys
 from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
-from earmeter.engine.rig import Rig
 from earmeter.errors import InputError
-from earmeter.sources.choice import Choice
+from earmeter.sinks.plan import Plan
 from earmeter.ui.window import Window
 
+_SWITCH_S = 0.0005
 
-def launch(choice: Choice, rig: Rig, duration_s: float | None, screenshot: Path | None) -> None:
+
+def open_window() -> Window:
+    # The analysis gives up the GIL for every kernel, and by default would wait 5 ms to get it back.
+    sys.setswitchinterval(_SWITCH_S)
+    gc.freeze()  # or each full collection walks all of numba and Qt, and drops a frame
+    return Window()
+
+
+def launch(plan: Plan | None, screenshot: Path | None = None, present: bool = False) -> None:
+    """With no plan it starts with the set-up."""
     app = QApplication.instance() or QApplication(["earmeter"])
-    window = Window()
+    window = open_window()
     failures: list[str] = []
 
     def finish(error: str) -> None:
@@ -25,12 +36,17 @@ def launch(choice: Choice, rig: Rig, duration_s: float | None, screenshot: Path 
                 failures.append(f"cannot write {screenshot}")
         window.close()
 
-    if duration_s is not None or screenshot:
+    if plan and (plan.duration_s is not None or screenshot):
         window.ended.connect(finish)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: app.quit())
     window.show()
-    window.listen(choice, rig, duration_s, real_time=screenshot is None)
+    if present:
+        window.present()
+    if plan:
+        window.listen(plan, real_time=screenshot is None)
+    else:
+        window.start_afresh()
     app.exec()
     window.close()
     if failures:

@@ -1,44 +1,75 @@
-"""Remembers what the window was last listening to."""
+"""What the window remembers from one run to the next."""
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal, Self
 
 import msgspec
 from platformdirs import user_config_path
 
 from earmeter.engine.rig import Rig, load_rig
 from earmeter.errors import InputError
+from earmeter.outputs import replacing
 from earmeter.sources.choice import Choice
 from earmeter.sources.devices import list_devices
-
-
-class _Remembered(msgspec.Struct):
-    choice: Choice
-    preset: str
-    channels: dict[str, int]
-    window_s: float
-    gate: bool
-    talker_deg: float
-    format: int = 1
 
 
 def _path() -> Path:
     return user_config_path("earmeter") / "window.json"
 
 
-def remember(choice: Choice, rig: Rig) -> None:
-    state = _Remembered(choice, rig.origin, rig.channels, rig.window_s, rig.gate, rig.talker_deg)
-    with suppress(OSError, UnicodeError):  # monitoring goes on without a writable home
-        _path().parent.mkdir(parents=True, exist_ok=True)
-        _path().write_bytes(msgspec.json.encode(state))
+class Memory(msgspec.Struct):
+    choice: Choice | None = None
+    preset: str = "headset"
+    channels: dict[str, int] = {}
+    window_s: float = 4
+    gate: bool = True
+    talker_deg: float = 0
+    roles: dict[str, dict[str, int]] = {}
+    """Of each device that has been used."""
+    theme: Literal["dark", "light"] = "dark"
+    geometry: bytes = b""
+    layouts: dict[str, bytes] = {}
+    alerts: dict[str, tuple[float | None, float | None]] = {}
+    """The least and the most that each score may be."""
+    output: str = "default"
+    recordings: str = ""
+    """The folder that they go in, if not the usual one."""
+    format: int = 1
+
+    @classmethod
+    def load(cls) -> Self:
+        with suppress(OSError, msgspec.DecodeError):
+            return msgspec.json.decode(_path().read_bytes(), type=cls)
+        return cls()
+
+    def save(self) -> None:
+        with suppress(OSError, UnicodeError):  # monitoring goes on without a writable home
+            _path().parent.mkdir(parents=True, exist_ok=True)
+            with replacing(_path()) as partial:
+                partial.write_bytes(msgspec.json.encode(self))
+
+    @property
+    def last(self) -> tuple[Choice, Rig] | None:
+        settings = {"window_s": self.window_s, "gate": self.gate, "talker_deg": self.talker_deg}
+        for preset in (self.preset, "headset"):  # its file may have gone
+            with suppress(InputError):
+                return (
+                    (self.choice, load_rig(preset, self.channels, **settings))
+                    if self.choice
+                    else None
+                )
+        return None
+
+    def use(self, choice: Choice, rig: Rig) -> None:
+        self.choice, self.preset, self.channels = choice, rig.origin, rig.channels
+        self.window_s, self.gate, self.talker_deg = rig.window_s, rig.gate, rig.talker_deg
+        self.roles[choice.name] = rig.channels
+        self.save()
 
 
-def recall() -> tuple[Choice, Rig]:
-    """As it was left. On a first run, the default microphone, or the demo if there is none."""
-    with suppress(OSError, msgspec.DecodeError, InputError):
-        last = msgspec.json.decode(_path().read_bytes(), type=_Remembered)
-        settings = {"window_s": last.window_s, "gate": last.gate, "talker_deg": last.talker_deg}
-        return last.choice, load_rig(last.preset, last.channels, **settings)
+def first_choice() -> tuple[Choice, Rig]:
+    """With no window to ask in: the default microphone, or the demo if there is none."""
     with suppress(InputError):
         for device in list_devices():
             if device.default:

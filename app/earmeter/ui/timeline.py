@@ -1,61 +1,81 @@
-"""Scores over time: solid while fresh, dotted while held, shaded where masked or lost."""
+"""A plot of scores over time: still axes around a moving `Strip`."""
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+from math import ceil
 
-import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
+from PySide6.QtCore import QRect
 
-from earmeter.engine.rig import Rig
 from earmeter.ui import theme
-from earmeter.ui.history import FRESH, GAP, HELD, MASKED, SPAN_S, History
-from earmeter_dsp.core import HOP_S, Doubles
+from earmeter.ui.context import Context
+from earmeter.ui.strip import AXIS_HEIGHT, Strip, Trace
+
+_PADDING = 0.08
 
 
-class Trace:
-    def __init__(self, view: Any, colour: str, width: float) -> None:
-        self.fresh = pg.PlotCurveItem(pen=pg.mkPen(colour, width=width), antialias=True)
-        self.held = pg.PlotCurveItem(pen=pg.mkPen(colour, style=Qt.PenStyle.DotLine))
-        self.fresh.setSegmentedLineMode("on")  # wide antialiased paths are ten times slower
-        view.addItem(self.held)
-        view.addItem(self.fresh)
-
-    def refresh(self, times_s: Doubles, values: Doubles, states: Doubles) -> None:
-        for curve, state in ((self.fresh, FRESH), (self.held, HELD)):
-            joined = np.append((states[1:] == state) & np.isfinite(values[:-1]), False)
-            curve.setData(times_s, np.nan_to_num(values), connect=joined[: times_s.size])
+@dataclass
+class Scale:
+    title: str
+    bottom: float
+    top: float
+    step: float
+    factor: float = 1
+    grows: bool = False
 
 
 class Timeline:
-    def __init__(self, title: str) -> None:
-        self.plot = theme.plot("Time (s)", title)
-        self.plot.showGrid(y=True, alpha=0.35)
-        self.plot.setXRange(0, SPAN_S, padding=0)
-        self.shades = {MASKED: self._shade(theme.RED), GAP: self._shade(theme.MUTED)}
+    def __init__(
+        self, context: Context, scales: Sequence[Scale], traces: Sequence[Trace], band: bool = False
+    ) -> None:
+        self._context, self._scales, self._seen = context, scales, 0
+        self.plot = theme.plot("", escape(scales[0].title))
+        right, bottom = self.plot.getAxis("right"), self.plot.getAxis("bottom")
+        self.plot.showAxis("right")  # with or without a scale, so that all timelines line up
+        right.unlinkFromView()
+        right.setWidth(theme.px(theme.AXIS_WIDTH))
+        theme.style_axis(right, escape(scales[1].title) if scales[1:] else "")
+        for axis in (right, bottom):
+            axis.setTicks([[]])
+        bottom.setHeight(theme.px(AXIS_HEIGHT))
+        self.strip = Strip(self.plot.viewport(), context, traces, band)
+        self.plot.getViewBox().geometryChanged.connect(self._place)
+        self._rescale()
 
-    def line_up(self, rig: Rig) -> None:
-        """Leave room for the second axis of the SRMR plot above, so that the times agree."""
-        if len({metric.name for metric in rig.srmr_scores.values()}) > 1:
-            self.plot.showAxis("right")
-            self.plot.getAxis("right").setTicks([[]])
-            self.plot.getAxis("right").setWidth(48)
+    def _place(self) -> None:
+        box = self.plot.mapFromScene(self.plot.getViewBox().sceneBoundingRect()).boundingRect()
+        self.strip.setGeometry(
+            QRect(box.x() + 1, box.y(), box.width() - 3, box.height() + theme.px(AXIS_HEIGHT) - 2)
+        )
 
-    def _shade(self, colour: str) -> Any:
-        brush = QColor(colour)
-        brush.setAlpha(45)
-        bars = pg.BarGraphItem(x0=[], x1=[], y0=-1e3, y1=1e3, brush=brush, pen=pg.mkPen(None))
-        self.plot.addItem(bars, ignoreBounds=True)
-        return bars
+    def _rescale(self) -> None:
+        self.strip.ranges = []
+        for side, scale in zip(("left", "right"), self._scales, strict=False):
+            margin = _PADDING * (scale.top - scale.bottom)
+            limits = scale.bottom - margin, scale.top + margin
+            step = scale.step * ceil((scale.top - scale.bottom) / scale.step / 5)
+            values = [step * n for n in range(ceil(scale.bottom / step), int(scale.top / step) + 1)]
+            self.plot.getAxis(side).setTicks([[(v, f"{v * scale.factor:g}") for v in values]])
+            self.strip.ranges.append(limits)
+            if side == "left":
+                self.plot.setYRange(*limits, padding=0)
+                self.strip.grid = values
+            else:
+                self.plot.getAxis(side).setRange(*limits)
 
-    def refresh(self, history: History, key: str) -> None:
-        """Scroll to the newest reading, and shade by the states of this score."""
-        times_s, states = history.times_s, history.series(key)[1]
-        end_s = max(SPAN_S, times_s[-1])
-        self.plot.setXRange(end_s - SPAN_S, end_s, padding=0)
-        for state, bars in self.shades.items():
-            edges = np.flatnonzero(np.diff(states == state, prepend=False, append=False))
-            edges_s = times_s[0] + (edges - 1) * HOP_S
-            bars.setVisible(bool(edges.size))
-            if edges.size:
-                bars.setOpts(x0=edges_s[::2], x1=edges_s[1::2])
+    def grow(self) -> None:
+        """Raise an axis that its scores have passed."""
+        history = self._context.history
+        count, capacity = history.count, history.values.shape[1]
+        places = (
+            slice(self._seen % capacity, count % capacity)
+            if self._seen // capacity == count // capacity
+            else slice(None)
+        )
+        self._seen = count
+        for trace in self.strip.traces:
+            if (scale := self._scales[trace.axis]).grows:
+                values = history.values[history.rows[trace.key], places]
+                if (highest := float(values.max(initial=0, where=values > 0))) > scale.top:
+                    scale.top = ceil(highest)
+                    self._rescale()

@@ -1,5 +1,6 @@
 """From evidence to an estimate of intelligibility."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -10,7 +11,7 @@ from earmeter_dsp.binaural.band_snr import SNR_LIMIT_DB
 from earmeter_dsp.binaural.evidence import Evidence, Source
 from earmeter_dsp.binaural.listener import Scale, understood
 from earmeter_dsp.binaural.mapping import Model
-from earmeter_dsp.core import Doubles
+from earmeter_dsp.core import Doubles, Floats
 from earmeter_dsp.spectra import MEL16
 
 Ear = Literal["left", "right"]
@@ -19,6 +20,7 @@ NO_AUDIBLE_SPEECH = "no audible speech"
 
 _CLEAR_LEAD_DB = 1.0
 _WIDE_INTERVAL = 0.5
+_MOST_WHEN_DROWNED = 0.15
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -53,11 +55,14 @@ class Intelligibility:
     @property
     def winning_ears(self) -> tuple[Ear | None, ...]:
         """The ear that leads by at least 1 dB in each band, or None where neither does."""
-        leads_db = [] if self.band_snr_db is None else self.band_snr_db[0] - self.band_snr_db[1]
-        return tuple(
-            None if abs(lead) < _CLEAR_LEAD_DB else "left" if lead > 0 else "right"
-            for lead in leads_db
-        )
+        return () if self.band_snr_db is None else winning_ears(self.band_snr_db)
+
+
+def winning_ears(band_snr_db: Doubles | Floats) -> tuple[Ear | None, ...]:
+    return tuple(
+        None if abs(lead) < _CLEAR_LEAD_DB else "left" if lead > 0 else "right"
+        for lead in (band_snr_db[0] - band_snr_db[1]).tolist()
+    )
 
 
 @dataclass(frozen=True)
@@ -126,20 +131,27 @@ def _note(evidence: Evidence, width: float) -> str | None:
 
 
 def mean_of(windows: Sequence[Intelligibility]) -> Intelligibility:
-    """The estimate for a recording. A window with no audible speech is left out."""
+    """The estimate for a recording.
+
+    Once the talker has been heard, a window in which they are drowned counts as not understood.
+    """
     heard = [window for window in windows if window.score is not None]
-    if len(heard) < 2:
-        return (heard or windows)[0]
+    if not heard or len(windows) == 1:
+        return windows[0]
+    share = len(heard) / len(windows)
 
-    def mean(name: str) -> Any:
+    def mean(name: str, scale: float = 1) -> Any:
         values = [value for window in heard if (value := getattr(window, name)) is not None]
-        return np.mean(values, axis=0).tolist() if values else None
+        return (scale * np.mean(values, axis=0)).tolist() if values else None
 
-    notes = [window.note for window in heard]
+    notes = Counter(window.note for window in heard)
+    low, high = mean("interval", share)
+    drowned = f"noise drowns the speech for {1 - share:.0%} of the time" if share < 1 else None
     return replace(
         heard[0],
-        **{n: mean(n) for n in ("score", "left", "right", "better_ear", "effective_snr_db")},
-        interval=tuple(mean("interval")),
+        **{n: mean(n, share) for n in ("score", "left", "right", "better_ear")},
+        effective_snr_db=mean("effective_snr_db"),
+        interval=(low, high + (1 - share) * _MOST_WHEN_DROWNED),
         band_snr_db=np.array(mean("band_snr_db")),
-        note=max(notes, key=lambda note: notes.count(note) * (2 if note else 1)),
+        note=drowned or max(notes, key=lambda note: notes[note] * (2 if note else 1)),
     )

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import fft
 from scipy.ndimage import uniform_filter
 
-from earmeter_dsp.core import Floats
+from earmeter_dsp.core import Floats, segment
 from earmeter_dsp.spectra import FRAME, HOP, RATE_HZ, STEP
 from earmeter_dsp.spectrogram import from_cells, to_cells
 
@@ -41,15 +41,6 @@ def find_delay(reference: Floats, ears: Floats, most: int) -> int:
     source, heard = (fft.rfft(_flattened(x), size) for x in (reference[None], ears))
     lags = np.roll(fft.irfft(heard * source.conj(), size), most, axis=1)[:, : 2 * most + 1]
     return int(np.sum(lags**2, axis=0).argmax()) - most
-
-
-def segment(x: Floats, start: int, end: int) -> Floats:
-    """``x[..., start:end]``, with zeros where that lies outside it."""
-    out = np.zeros((*x.shape[:-1], end - start), np.float32)
-    first, last = max(start, 0), min(end, x.shape[-1])
-    if first < last:
-        out[..., first - start : last - start] = x[..., first:last]
-    return out
 
 
 class _Fit:

@@ -11,6 +11,7 @@ from earmeter_dsp.spectra import BIN_HZ, FRAMES_PER_HOP, Spectra
 from earmeter_dsp.window import RollingWindow
 
 OCTAVES_HZ = (125, 250, 500, 1000, 2000, 4000)
+LEAK_WINDOW_S = 1.25
 BINS = BIN_HZ.size - 1
 ROW = (4, BINS)
 """A hop's inner power, outer power, and real and imaginary cross-spectrum."""
@@ -145,7 +146,7 @@ class Leak:
 
     def __init__(self, offset_db: float, max_age_s: float) -> None:
         self._offset_db = offset_db
-        self._rows = RollingWindow(ROW, hops(1.25), hops(max_age_s))
+        self._rows = RollingWindow(ROW, hops(LEAK_WINDOW_S), hops(max_age_s))
         self._most_gain = 10 ** ((LOUDER_INSIDE_DB - offset_db) / 10)
         self._path, self._known = np.zeros((2, BINS)), np.zeros(len(OCTAVES_HZ))
         self._settled_db: list[list[float]] = [[] for _ in OCTAVES_HZ]

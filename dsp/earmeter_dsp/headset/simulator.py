@@ -15,6 +15,7 @@ VOICE_RMS = 0.01
 """At the outer microphone, which leaves room for noise 30 dB louder."""
 HISS_RMS = 5e-6
 
+_MOUTH_GAIN = 4  # as it is nearer
 _HZ = (125, 250, 500, 1000, 2000, 3150, 4000, 8000)
 # In-ear minus air level of three public sets of recordings, re 250 Hz. They end at 3150 Hz.
 _MEASURED_DB = np.array([
@@ -60,6 +61,8 @@ class Situation:
     noise: int = 0
     """Which of the noises."""
     talking: bool = True
+    mouth: bool = False
+    """Whether the inner channel hears the voice as a microphone at the mouth would."""
 
     def __post_init__(self) -> None:
         require_range("the SNR", self.snr_db, -60, 200)
@@ -94,6 +97,8 @@ class Headset:
 
     def render(self, size: int, situation: Situation) -> Stems:
         voice_path, noise_path = self._paths(situation.seal_loss_db)
+        if situation.mouth:
+            voice_path = voice_path[[1, 1]] * np.array([[_MOUTH_GAIN], [1]], np.float32)
         voice = self._voice[1].push(self._voice[0].take(size), voice_path * situation.talking)
         noise, gain = np.zeros_like(voice), 10 ** (-situation.snr_db / 20)
         for index, (loop, path) in enumerate(self._noises):

@@ -1,5 +1,6 @@
 """From frames of modulation energy to the score: weighting, range limit and ratio."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -41,16 +42,12 @@ class Ratio:
 
 
 @kernel
-def _clipped_mean(frames: Floats, gains: Doubles, floor: float, peak: float) -> Doubles:
-    mean = np.zeros(_CELLS)
+def _add_clipped(frames: Floats, gains: Doubles, floor: float, peak: float, total: Doubles) -> None:
     for frame in range(len(frames)):
         for cell in range(_CELLS):
             energy = frames[frame, cell] * gains[cell]
             energy = energy if energy > floor else floor
-            mean[cell] += energy if energy < peak else peak
-    for cell in range(_CELLS):
-        mean[cell] /= len(frames)
-    return mean
+            total[cell] += energy if energy < peak else peak
 
 
 @kernel
@@ -69,21 +66,11 @@ def _band_average_peak(frames: Floats, gains: Doubles) -> float:
 
 @kernel
 def _ratio(
-    frames: Floats, before: Doubles, after: Doubles, depth: float, by_band: bool,
-    last_bands: NDArray[np.intp], spectrum: Doubles,
-) -> tuple[float, int]:  # fmt: skip
-    """`depth` is the limit's floor over its peak, or 0 for no limit."""
-    peak = np.inf
-    if depth:
-        peak = (
-            _band_average_peak(frames, before)
-            if by_band
-            else _clipped_mean(frames, before, 0.0, peak).max()
-        )
-    mean = _clipped_mean(frames, before, depth * peak if depth else 0.0, peak)
+    total: Doubles, count: int, after: Doubles, last_bands: NDArray[np.intp], spectrum: Doubles
+) -> tuple[float, int]:
     energy = 0.0
     for cell in range(_CELLS):
-        spectrum[cell] = mean[cell] * after[cell]
+        spectrum[cell] = total[cell] * after[cell] / count
         energy += spectrum[cell]
     cell, running = 0, spectrum[0]
     while running <= 0.9 * energy and cell < _CELLS - 1:
@@ -114,17 +101,37 @@ class Scorer:
         centres = modulation_centres_hz(metric.top_modulation_hz)
         lower_edges = centres - np.tan(np.pi * centres / rate_hz) * rate_hz / (2 * np.pi * Q)
         carried = (lower_edges <= erb_hz(centres_hz(rate_hz))[:, None]).sum(axis=1)
-        last_bands, limit = np.maximum(carried, SPEECH_BANDS + 1), metric.limit
-        depth = 10 ** (-limit.range_db / 10) if limit else 0.0
-        by_band = limit is not None and limit.peak == "band-average"
-        self._settings = before, after, depth, by_band, last_bands
+        self._before, self._after = before, after
+        self._last_bands = np.maximum(carried, SPEECH_BANDS + 1)
 
     def __call__(self, frames: Floats) -> Ratio:
         """Score frames of shape (n, 23, 8), in any order."""
+        rows = (frames.reshape(-1, _CELLS),)
+        return self.over(lambda: rows)
+
+    def over(self, chunks: Callable[[], Iterable[Floats]]) -> Ratio:
+        """Score frames that come in chunks (n, 184). A limit takes two passes."""
+        floor, peak = 0.0, np.inf
+        if limit := self._metric.limit:
+            if limit.peak == "band-average":
+                peak = max(_band_average_peak(chunk, self._before) for chunk in chunks())
+            else:
+                total, count = self._sum(chunks(), floor, peak)
+                peak = max(total.tolist()) / count
+            floor = peak * 10 ** (-limit.range_db / 10)
         spectrum = np.empty(_CELLS)
-        score, last = _ratio(frames.reshape(-1, _CELLS), *self._settings, spectrum)
+        score, last = _ratio(
+            *self._sum(chunks(), floor, peak), self._after, self._last_bands, spectrum
+        )
         spectrum.flags.writeable = False
         return Ratio(score, spectrum.reshape(BANDS, -1), last, self._rate_hz, self._metric)
+
+    def _sum(self, chunks: Iterable[Floats], floor: float, peak: float) -> tuple[Doubles, int]:
+        total, count = np.zeros(_CELLS), 0
+        for chunk in chunks:
+            _add_clipped(chunk, self._before, floor, peak, total)
+            count += len(chunk)
+        return total, count
 
 
 scorer = lru_cache(maxsize=64)(Scorer)

@@ -1,6 +1,7 @@
 """The rolling intelligibility estimate of a pair of ears."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import cast
 
 import numpy as np
 
@@ -15,7 +16,9 @@ from earmeter_dsp.binaural import evidence
 from earmeter_dsp.binaural.intelligibility import Intelligibility, Judge
 from earmeter_dsp.core import Floats
 from earmeter_dsp.estimator.blind import ROW
-from earmeter_dsp.spectra import HOP, spectra_of
+from earmeter_dsp.spectra import HOP, ShortTimeSpectra, spectra_of
+
+_SPOKEN = 1e-3  # of the loudest hop
 
 
 def blind_rows(talker_deg: float) -> evidence.BlindRows:
@@ -61,6 +64,31 @@ class _Referenced:
         if not rows[:, 0].any():
             return self._judge.nothing("reference")
         return self._judge(evidence.from_stems(rows, self._judge.needs_critical_bands, "reference"))
+
+
+class RollingStems:
+    """The estimate that separate speech and noise give, for a simulation to be checked against."""
+
+    def __init__(self, rig: Rig) -> None:
+        self._spectra = [ShortTimeSpectra() for _ in range(4)]
+        judge = Judge(rig.model, rig.scale)
+        self._rolling = Rolling(
+            rig,
+            evidence.STEM_ROW,
+            lambda rows: judge(evidence.from_stems(rows, judge.needs_critical_bands)),
+        )
+        self._loudest, self._score = 0.0, cast(float | None, None)
+
+    def push(self, speech: Floats, noise: Floats) -> float | None:
+        """Take both stems at 16 kHz, each (samples, 2), and return the estimate so far."""
+        ears = (*speech.T, *noise.T)
+        spectra = [stage.push(ear) for stage, ear in zip(self._spectra, ears, strict=True)]
+        for row in evidence.stem_rows(spectra[:2], spectra[2:]) if len(spectra[0]) else ():
+            self._loudest = max(self._loudest, power := float(row[0, :, :2].sum()))
+            spoken = power > _SPOKEN * self._loudest
+            estimate, _ = self._rolling.step(Activity.SPEECH, row if spoken else None)
+            self._score = estimate.score if estimate else None
+        return self._score
 
 
 class RollingIntelligibility:

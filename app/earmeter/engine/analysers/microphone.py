@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-import numpy as np
-
 from earmeter.engine.channel import Analysis, filterbank_of
-from earmeter.engine.quality import QUALITY_ROW, QualityJudge
+from earmeter.engine.quality import QUALITY_ROW, QualityJudge, quality_rows
 from earmeter.engine.reading import Score
 from earmeter.engine.rig import ROLES, Rig
 from earmeter.engine.rolling import Rolling
@@ -24,17 +22,18 @@ class RollingMicrophone:
         self._role, self._gate = role, rig.gate
         self._tracker, self._frames = ActivityTracker(), FrameGate()
         self._window_hops = self._silent_hops = hops(rig.window_s)
+        name = ROLES.get(role, "Enhanced")
         self.titles = {}
         self._ratios = []
         for metric in rig.metrics_for(role):
             key, bank = f"{role}.{metric.name}", filterbank_of(metric, sample_rate)
-            self.titles[key] = f"{ROLES[role]} {metric.title or metric.name}"
+            self.titles[key] = f"{name} {metric.title or metric.name}"
             self._ratios.append(
                 (key, bank, Rolling(rig, (BANDS, MODULATION_BANDS), scorer(metric, bank[0])))
             )
         self._quality: tuple[QualityJudge, Rolling[Quality]] | None = None
         if role in rig.quality_roles:
-            self.titles[f"{role}.quality"] = f"{ROLES[role]} quality"
+            self.titles[f"{role}.quality"] = f"{name} quality"
             judge = QualityJudge(sample_rate)
             self._quality = judge, Rolling(rig, QUALITY_ROW, judge)
 
@@ -48,9 +47,7 @@ class RollingMicrophone:
             scores.append(Score(key, ratio.score if ratio else None, reason, rolling.fill, ratio))
         if self._quality:
             judge, window = self._quality
-            row = np.concatenate(
-                (judge.rows(analysis), analysis.frames[judge.filterbank]), axis=None
-            )
+            row = quality_rows(judge.rows(analysis), analysis.frames[judge.filterbank])[0]
             quality, reason = window.step(activity, row if counts else None)
             scores.append(
                 Score(
@@ -75,5 +72,7 @@ class RollingMicrophone:
 
 
 def analysers(rig: Rig, sample_rate: int) -> Iterator[RollingMicrophone]:
-    scored = (role for role in rig.channels if rig.metrics_for(role) or role in rig.quality_roles)
+    scored = (
+        role for role in rig.scored_roles if rig.metrics_for(role) or role in rig.quality_roles
+    )
     return (RollingMicrophone(rig, role, sample_rate) for role in scored)

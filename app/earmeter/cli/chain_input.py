@@ -1,0 +1,30 @@
+"""The recording and the rig of ``enhance`` and ``tune``."""
+
+from pathlib import Path
+
+from earmeter.cli.typed import parse_channels, parse_values
+from earmeter.engine.plugins import load_plugins
+from earmeter.engine.rig import Rig
+from earmeter.errors import InputError
+from earmeter.offline.enhance import chain_rig
+from earmeter.sources.file import AudioFile
+from earmeter.sources.recording import Recording, audio_of, recording_at
+
+
+def open_with_chain(
+    path: Path,
+    tracks: list[Path] | None,
+    preset: str | None,
+    channels: str | None,
+    plugins: list[str] | None,
+    values: list[str] | None,
+) -> tuple[AudioFile, Rig]:
+    """A recording brings its own rig, unless a preset is named."""
+    audio, roles = audio_of(path, *tracks or ()), parse_channels(channels)
+    start: Rig | str = preset or "tuning"
+    if recording_at(path) and not preset:
+        recording = Recording(path)
+        start, plugins = recording.usual_rig(load_plugins(plugins or ())), None
+        if recording.advice:
+            raise InputError(f"{path}: {recording.advice}, or name another --preset")
+    return audio, chain_rig(start, roles, audio.channels, parse_values(values), plugins=plugins)

@@ -1,0 +1,25 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from earmeter.cli.common import Force, say
+from earmeter.outputs import replacing, require_new
+
+
+def report(
+    recording: Annotated[Path, Argument(help="The folder of a recording.", readable=False)],
+    out: Annotated[
+        Path | None, Option(metavar="HTML", help="[default: report.html in that folder]")
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Turn a recording into one HTML page, with a summary of each marked stretch."""
+    from earmeter.sinks.report import report as page_of
+    from earmeter.sources.recording import Recording
+
+    source = Recording(recording)
+    out = require_new(out or source.folder / "report.html", force)
+    with replacing(out) as partial:
+        partial.write_text(page_of(source), "utf-8")
+    say(f"wrote {out}")

@@ -1,0 +1,36 @@
+"""Settings as they are typed on the command line."""
+
+import re
+
+from earmeter.errors import InputError
+
+
+def _typed_pairs(text: str, number: str, example: str) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for item in filter(str.strip, re.split("[,;]", text)):
+        if not (match := re.fullmatch(rf"\s*([\w.-]+)\s*=\s*({number})\s*", item.lower())):
+            raise InputError(f"cannot read '{item}' as a name and a number, as in {example}")
+        if match[1] in pairs:
+            raise InputError(f"{match[1]} is given twice")
+        pairs[match[1]] = match[2]
+    return pairs
+
+
+def parse_channels(text: str | None) -> dict[str, int] | None:
+    """Read roles as they are typed: ``iem=1,oem=2``."""
+    if text is None:
+        return None
+    return {role: int(n) for role, n in _typed_pairs(text, r"\d{1,9}", "iem=1,oem=2").items()}
+
+
+def parse_calibration(text: str | None) -> dict[str, float] | None:
+    if text is None:
+        return None
+    return {role: float(db) for role, db in _typed_pairs(text, r"-?\d+\.?\d*", "iem=124.5").items()}
+
+
+def parse_values(texts: list[str] | None) -> dict[str, float]:
+    words = {"on": "1", "true": "1", "off": "0", "false": "0"}
+    number = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|" + "|".join(words)
+    pairs = _typed_pairs(",".join(texts or ()), number, "canceller.step=0.1")
+    return {address: float(words.get(text, text)) for address, text in pairs.items()}

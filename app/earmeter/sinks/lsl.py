@@ -1,0 +1,50 @@
+"""Readings and events as Lab Streaming Layer outlets."""
+
+from collections.abc import Iterable
+from math import nan
+
+from earmeter import extras
+from earmeter.engine.block import Sink
+from earmeter.engine.reading import Reading
+from earmeter_dsp.core import HOP_S
+
+THIS_MACHINE = """
+[log]
+level = -2
+[ports]
+IPv6 = disable
+[multicast]
+ResolveScope = machine
+ListenAddress = 127.0.0.1
+Interfaces = {127.0.0.1}
+"""
+
+
+class LslOut(Sink):
+    """LSL has no absent value, so a score that is not fresh is NaN, as is its custom."""
+
+    def __init__(self, keys: Iterable[str], network: bool) -> None:
+        extras.require("lsl", "pylsl")
+        import pylsl
+
+        if not network:
+            pylsl.set_config_content(THIS_MACHINE)
+        labels = ["time_s", *keys]
+        scores = pylsl.StreamInfo(
+            "earmeter", "Scores", len(labels), 1 / HOP_S, "double64", "earmeter"
+        )
+        scores.set_channel_labels(labels)
+        events = pylsl.StreamInfo("earmeter-events", "Markers", 1, 0, "string", "earmeter-events")
+        self._outlets = [pylsl.StreamOutlet(info) for info in (scores, events)]
+
+    def reading(self, reading: Reading) -> None:
+        scores, events = self._outlets
+        scores.push_sample(
+            [reading.time_s, *(nan if s.reason else s.value for s in reading.results)]
+        )
+        for event in reading.events:
+            value = "" if event.value is None else f" = {event.value:g}"
+            events.push_sample([f"{event.kind}: {event.name}{value}"])
+
+    def close(self) -> None:
+        self._outlets.clear()

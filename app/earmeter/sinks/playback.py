@@ -1,0 +1,111 @@
+"""Plays the raw or the processed sound, always through `SafeLevel`."""
+
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import asdict
+
+import numpy as np
+
+from earmeter.engine.block import Sink
+from earmeter.engine.channel import Analysis
+from earmeter.engine.rig import ENHANCED
+from earmeter.engine.session import Session
+from earmeter.errors import InputError
+from earmeter.sources.audio_process import AudioProcess
+from earmeter.sources.devices import Device, find_device, list_devices
+from earmeter_dsp.core import HOP_S, Floats
+from earmeter_dsp.resample import Resampler
+from earmeter_dsp.safe_level import CEILING, HowlWatch, SafeLevel
+from earmeter_dsp.spectra import HOP, RATE_HZ
+
+Pair = tuple[Floats, Floats]
+"""Raw and processed sound at 16 kHz, each (samples, 1 or 2)."""
+
+_HOWL = "playback was muted, as it seems to howl: use headphones, then listen again"
+_BREAK_S = 0.5
+
+
+class Playback(Sink):
+    """Of a session's in-ear microphone or its pair of ears. Settings may change at any time."""
+
+    def __init__(self, session: Session, device: str = "default", processed: bool = True) -> None:
+        self.processed, self.volume_db = processed, 0.0
+        self.loop: Callable[[], Pair] | None = None
+        """Gives hops to play in place of the session's."""
+        rig = session.monitor.rig
+        self._roles = rig.tuned[:1] or rig.ears or tuple(rig.channels)[:1]
+        self._session, self._name = session, device
+        self._waiting: queue.Queue[Pair] = queue.Queue(12)
+        self._closed = threading.Event()
+        self._process: AudioProcess | None = None
+        self._thread = threading.Thread(target=self._run, name="earmeter-playback", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closed.set()
+        if self._process:
+            self._process.kill()  # in case it has frozen with its pipe full
+        self._thread.join()
+
+    def _hear(self, hop: Mapping[str, Analysis]) -> None:
+        raw = np.column_stack([hop[role].audio for role in self._roles])
+        processed = hop[ENHANCED].audio[-len(raw) :, None] if ENHANCED in hop else raw
+        if not self._session.hurrying:
+            with suppress(queue.Full):
+                self._waiting.put_nowait((raw[-HOP:], processed[-HOP:]))
+
+    def _run(self) -> None:
+        try:
+            devices = list_devices(output=True, stopped=self._closed)
+            device = find_device(self._name, devices, "output")
+            settings = asdict(device) | {"channels": min(2, device.channels)}
+            with AudioProcess("play", output=True, **settings) as self._process:
+                self._process.answer(self._closed)
+                self._session.monitor.taps.append(self._hear)
+                try:
+                    self._play(self._process, device)
+                finally:
+                    self._session.monitor.taps.remove(self._hear)
+        except InputError as error:
+            self.problem = f"cannot play: {error}"
+        except OSError:
+            self.problem = "playback stopped: is its device unplugged?"
+        if self._closed.is_set():
+            self.problem = ""
+
+    def _play(self, process: AudioProcess, device: Device) -> None:
+        resamplers = [
+            Resampler(RATE_HZ, device.sample_rate) for _ in range(min(2, device.channels))
+        ]
+        level, howl, last_s = SafeLevel(), HowlWatch(), time.monotonic()
+        for raw, processed, live in self._hops():
+            if time.monotonic() - last_s > _BREAK_S:
+                level = SafeLevel()  # which fades in again
+            sound, last_s = (
+                level.push(raw, processed, self.processed, self.volume_db),
+                time.monotonic(),
+            )
+            if live and howl.push(sound, level.limited):
+                self.problem = _HOWL
+                return
+            ears = zip(resamplers, (sound[:, 0], sound[:, -1]), strict=False)
+            out = np.column_stack([r.push(np.ascontiguousarray(ear)) for r, ear in ears])
+            process.write(out.clip(-CEILING, CEILING).tobytes())  # resampling can overshoot
+
+    def _hops(self) -> Iterator[tuple[Floats, Floats, bool]]:
+        """With whether each comes from a live microphone."""
+        due_s = time.monotonic()
+        while not self._closed.is_set():
+            if loop := self.loop:
+                due_s = max(due_s + HOP_S, time.monotonic() - _BREAK_S)
+                self._closed.wait(due_s - time.monotonic())
+                with suppress(queue.Empty):
+                    self._waiting.get_nowait()
+                yield (*loop(), False)
+                continue
+            with suppress(queue.Empty):
+                yield (*self._waiting.get(timeout=0.1), self._session.source.live)
+            due_s = time.monotonic()

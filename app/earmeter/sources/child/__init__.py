@@ -1,0 +1,13 @@
+"""The audio process: the only code that touches PortAudio.
+
+In the window's process a callback would lose audio whenever the GIL was held, a dead sound server
+could hang it, and the device list would never change. So this runs alone, and is simply killed.
+
+It answers a request with one line of JSON, and then captures or plays. It ends when its standard
+input closes, so it never outlives its parent.
+"""
+
+import struct
+
+HEADER = struct.Struct("<Id?")
+"""Before each captured packet of float32: its bytes, its time of arrival, and any overflow flag."""

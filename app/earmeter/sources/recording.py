@@ -1,0 +1,131 @@
+"""A recording's folder, and its replay. docs/recordings.md describes the format."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Generator, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from earmeter.engine.block import Block, Source
+from earmeter.engine.enhancers import BUILT_IN
+from earmeter.engine.monitor import Monitor
+from earmeter.engine.plugins import installed
+from earmeter.engine.preset_files import convert, read_table
+from earmeter.engine.reading import Event
+from earmeter.engine.rig import Rig, rig_from
+from earmeter.errors import InputError
+from earmeter.sources.file import AudioFile
+from earmeter.table import read_table as read_csv
+from earmeter.text import from_csv_cell
+
+HEADER, PRESET, AUDIO = "recording.toml", "preset.toml", "audio.wav"
+READINGS, EVENTS = "readings.csv", "events.csv"
+EVENT_COLUMNS = "time_s", "kind", "name", "value"
+
+_KINDS = "marker", "set", "snapshot", "gap", "resume"
+
+
+class Header(Struct, frozen=True):
+    earmeter: str
+    """The version that made it."""
+    started: str
+    device: str
+    wired: bool
+    sample_rate: int
+    channels: int
+    preset: str
+    roles: dict[str, int]
+    calibration: dict[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A row of the events table: an `Event`, or the start or the end of a gap."""
+
+    time_s: float
+    kind: Any
+    name: str
+    value: float | None
+
+
+def recording_at(path: Path) -> Path | None:
+    """The folder, if the path is a recording or its header."""
+    folder = path.parent if path.name == HEADER else path
+    return folder if os.path.isfile(folder / HEADER) else None
+
+
+def audio_of(path: Path, *tracks: Path) -> AudioFile:
+    """A file, a folder of tracks or a recording's audio, with any further tracks."""
+    return AudioFile(folder / AUDIO if (folder := recording_at(path)) else path, *tracks)
+
+
+class Recording(Source):
+    duration_s: float
+
+    def __init__(self, path: Path) -> None:
+        if not (folder := recording_at(path)):
+            raise InputError(f"{path}: not a recording, which is a folder with a {HEADER} in it")
+        self.folder, self.name = folder, str(folder)
+        self.header = convert(read_table(folder / HEADER), Header, folder / HEADER)
+        self._audio = AudioFile(folder / AUDIO)
+        self.sample_rate, self.channels = self._audio.sample_rate, self._audio.channels
+        self.duration_s, self.wired = self._audio.duration_s, self.header.wired
+        self.entries = _read_entries(folder / EVENTS)
+
+    def usual_rig(self, plugins: Mapping[str, Any] | None = None) -> Rig:
+        """As it was recorded. It opens without its plug-ins too, and then says so."""
+        table, plugins = read_table(self.folder / PRESET), plugins or {}
+        if isinstance(chain := table.get("chain"), dict):
+            absent = [s for s in chain if not (s in BUILT_IN or s in plugins or installed(s))]
+            table["chain"] = {stage: chain[stage] for stage in chain if stage not in absent}
+            if absent:
+                self.advice = f"this was recorded with {', '.join(absent)}: add it with --plugin"
+        return rig_from(table, self.folder / PRESET, plugins)
+
+    def titles(self) -> dict[str, str]:
+        return Monitor(self.usual_rig(), self.sample_rate).titles
+
+    def gaps_s(self) -> Iterator[tuple[float, float]]:
+        edges = [entry for entry in self.entries if entry.kind in ("gap", "resume")]
+        for edge, following in zip_longest(edges, edges[1:]):
+            if edge.kind == "gap":
+                yield edge.time_s, following.time_s if following else self.duration_s
+
+    def blocks(self, stopped: threading.Event) -> Generator[Block, None, None]:
+        due = deque((round(entry.time_s * self.sample_rate), entry) for entry in self.entries)
+        position, in_gap = 0, False
+        for block in self._audio.blocks(stopped):
+            samples = block.samples
+            while len(samples):
+                events, broken = [], in_gap
+                while due and due[0][0] <= position:
+                    entry = due.popleft()[1]
+                    if entry.kind in ("gap", "resume"):
+                        in_gap, broken = entry.kind == "gap", True
+                    else:
+                        events.append(Event(entry.kind, entry.name, entry.value))
+                size = min(len(samples), due[0][0] - position) if due else len(samples)
+                heard = samples[: 0 if in_gap else size]
+                lost = size - len(heard) if broken else None
+                yield Block(heard, lost, events=tuple(events), trouble=self.advice)
+                samples, position = samples[size:], position + size
+
+
+def _read_entries(path: Path) -> list[Entry]:
+    table, entries = read_csv(path, EVENT_COLUMNS, may_be_empty=True), []
+    for (row, cells), time_s in zip(table.rows, table.numbers("time_s"), strict=True):
+        kind = cells["kind"].lower()
+        if kind not in _KINDS:
+            raise table.fault(row, f"the kind is '{kind:.40}', but must be {', '.join(_KINDS)}")
+        if not 0 <= time_s < 1e9:
+            raise table.fault(row, f"time_s is {time_s:g}, but must be from 0 to 1e9")
+        value = (
+            table.number(row, "value", cells["value"]) if cells["value"] or kind == "set" else None
+        )
+        entries.append(Entry(time_s, kind, from_csv_cell(cells["name"]), value))
+    return sorted(entries, key=lambda entry: entry.time_s)

@@ -1,0 +1,1 @@
+"""Judging settings against each other, and searching for better ones."""

@@ -1,0 +1,131 @@
+"""An earpiece's attenuation by octave, and the wearer's long-term spectra."""
+
+from pathlib import Path
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtWidgets import QComboBox, QFileDialog
+
+from earmeter.engine.analysers.earpiece import SPEAKING
+from earmeter.engine.rig import ROLES
+from earmeter.offline.headset import LEAST_SPECTRA_S, save_wearer_metric
+from earmeter.ui import theme
+from earmeter.ui.bars import Bars
+from earmeter.ui.context import Context
+from earmeter.ui.panels.panel import Panel, Rows
+from earmeter.ui.widgets import Text, button, row
+from earmeter_dsp.headset.earpiece import THIRDS_HZ, LongTermSpectra
+from earmeter_dsp.headset.leak import OCTAVES_HZ
+
+_SPECTRUM_RANGE_DB = 70
+
+
+class EarpiecePanel(Panel):
+    title, place = "Earpiece", (2, 1)
+
+    @staticmethod
+    def suits(context: Context) -> bool:
+        return bool(context.rig.earpieces)
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        c = theme.colours
+        self._spectra: LongTermSpectra | None = None
+        self.side = QComboBox()
+        for inner, _ in context.rig.earpieces:
+            self.side.addItem(ROLES[inner].split()[-1], inner)
+        self.side.currentIndexChanged.connect(self._turn)
+        about = "SRMR-IEM weighted for this wearer, from a few seconds of their speech"
+        self.save = button("Save weights…", self._save, about)
+        self.save.setEnabled(False)
+        self.heading.addWidget(self.side)
+        self.heading.addWidget(self.save)
+        self.side.setVisible(self.side.count() > 1)
+
+        seal = theme.plot("Octave (Hz)", "Attenuation (dB)")
+        seal.setRange(xRange=(-0.6, len(OCTAVES_HZ) - 0.4), yRange=(0, 54), padding=0)
+        seal.getAxis("bottom").setTicks([[(1, "250"), (4, "2k")]])
+        seal.getAxis("left").setTicks([[(db, str(db)) for db in range(10, 51, 10)]])
+        self.bars = Bars(
+            seal, np.arange(len(OCTAVES_HZ), dtype=float)[None], 0.7, range(10, 51, 10)
+        )
+        voice = theme.plot("Hz", "Voice (dB)")
+        voice.setRange(xRange=(0, THIRDS_HZ.size - 1), yRange=(-_SPECTRUM_RANGE_DB, 6), padding=0)
+        voice.getAxis("bottom").setTicks([[(3, "250"), (12, "2k")]])
+        voice.getAxis("left").setTicks([[(db, str(db)) for db in range(-60, 1, 20)]])
+        self.curves = []
+        for name, colour, height_db in (("in-ear", c.blue, -50), ("outer", c.orange, -62)):
+            self.curves.append(
+                pg.PlotCurveItem(pen=pg.mkPen(colour, width=theme.px(2)), antialias=True)
+            )
+            legend = pg.TextItem(name, colour, anchor=(0, 0.5))
+            legend.setFont(theme.font(theme.px(11)))
+            legend.setPos(0, height_db)
+            voice.addItem(self.curves[-1])
+            voice.addItem(legend)
+        for plot in (seal, voice):
+            plot.getAxis("left").setWidth(theme.px(42))
+        self.status = Text(size=11)
+        self.body.addLayout(row(seal, voice), 1)
+        self.body.addWidget(self.status)
+
+    def _turn(self) -> None:
+        self._spectra = None
+        if self.context.history.count:
+            self.refresh(self.context.view.number)
+
+    def refresh(self, number: int) -> None:
+        history, inner = self.context.history, self.side.currentData()
+        reason, seal = (
+            history.point(f"{inner}.attenuation", number).reason,
+            history.seal(f"{inner}.attenuation", number),
+        )
+        alarm = bool(seal and seal[2])
+        about = (
+            "Seal lost" if alarm else f"Seal: {reason}" if reason else "Lines: the best seal so far"
+        )
+        self.status.say(about, "red" if alarm else "muted")
+        self.bars.marks = seal[1].tolist() if seal else ()
+        self.bars.display(
+            seal[0][None] if seal else None,
+            [theme.colours.red if alarm else theme.colours.blue],
+            bool(reason),
+        )
+        detail = history.latest and history.latest[f"{inner}.{SPEAKING}"].detail
+        spectra = detail if isinstance(detail, LongTermSpectra) else None
+        # A long-term mean moves slowly, and antialiased curves are dear.
+        if (spectra and int(spectra.seconds)) != (self._spectra and int(self._spectra.seconds)):
+            self._spectra = spectra
+            levels_db = spectra.level_db - spectra.level_db.max() if spectra else np.zeros((2, 0))
+            for curve, level_db in zip(self.curves, levels_db, strict=True):
+                curve.setData(level_db)
+            self.save.setEnabled(spectra is not None and spectra.seconds >= LEAST_SPECTRA_S)
+
+    def table(self) -> Rows:
+        yield "what", "hz", "db"
+        for hz, db in zip(
+            OCTAVES_HZ,
+            () if self.bars.heights is None else self.bars.heights[0].tolist(),
+            strict=False,
+        ):
+            yield "attenuation", hz, round(db, 1) if db == db else None
+        for name, levels_db in zip(
+            ("in-ear voice", "outer voice"),
+            self._spectra.level_db if self._spectra else (),
+            strict=False,
+        ):
+            yield from (
+                (name, round(hz), round(db, 1)) for hz, db in zip(THIRDS_HZ, levels_db, strict=True)
+            )
+
+    def _save(self) -> None:
+        spectra = self._spectra
+        if path := QFileDialog.getSaveFileName(
+            self, "Save a metric", "wearer.toml", "Presets (*.toml)"
+        )[0]:
+            try:
+                save_wearer_metric(spectra, Path(path))
+            except OSError as error:
+                self.context.say(f"{path} was not saved: {error.strerror}")
+            else:
+                self.context.say(f"Saved {path}")

@@ -1,0 +1,49 @@
+"""Quality over time, with what the two microphones say beside it."""
+
+from itertools import cycle
+
+from earmeter.engine.analysers.earpiece import SPEAKING
+from earmeter.engine.rig import ENHANCED
+from earmeter.sources.demo import Demo
+from earmeter.ui import theme
+from earmeter.ui.context import Context
+from earmeter.ui.panels.panel import TimelinePanel
+from earmeter.ui.strip import Trace
+from earmeter.ui.tile import Tile
+from earmeter.ui.timeline import Scale, Timeline
+
+_NOTE = "estimates, and no certified fit test"
+
+
+class HeadsetPanel(TimelinePanel):
+    title, place = "Quality and fit", (1, 1)
+
+    @staticmethod
+    def suits(context: Context) -> bool:
+        return bool(context.rig.quality_roles)
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, _NOTE)
+        rig, c = context.rig, theme.colours
+        roles = [
+            r
+            for r in rig.quality_roles
+            if r != ENHANCED or isinstance(context.session.source, Demo)
+        ]
+        traces = [
+            Trace(f"{role}.quality", c.green if role == ENHANCED else colour, 2.5)
+            for role, colour in zip(roles, cycle(c.traces[3:]))
+        ]
+        tiles = [Tile(context, trace.key, trace.colour) for trace in traces]
+        tiles += [
+            Tile(context, f"{i}.{name}", c.text)
+            for i, _ in rig.earpieces
+            for name in ("snr", "attenuation")
+        ]
+        self._speaking = [f"{inner}.{SPEAKING}" for inner, _ in rig.earpieces]
+        self.fill(tiles, Timeline(context, [Scale("Quality", 0, 100, 25)], traces))
+
+    def refresh(self, number: int) -> None:
+        super().refresh(number)
+        speaking = any(self.context.history.point(key, number).value for key in self._speaking)
+        self.subtitle.say(_NOTE + "   ● the wearer speaks" * speaking)

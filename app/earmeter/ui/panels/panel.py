@@ -1,0 +1,105 @@
+"""What every panel has: a heading, a place in the window, and a table to export."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import ClassVar, Literal
+
+from PySide6.QtGui import QPalette, QResizeEvent
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from earmeter.engine.rig import ENHANCED
+from earmeter.ui import theme
+from earmeter.ui.context import Context
+from earmeter.ui.meanings import meaning_of
+from earmeter.ui.tile import Tile
+from earmeter.ui.timeline import Timeline
+from earmeter.ui.widgets import Text, label, row
+from earmeter_dsp.core import HOP_MS
+
+Work = Literal["Monitor", "Tune"]
+Rows = Iterable[Sequence[object]]
+
+_ROOM_FOR_A_SENTENCE = 270
+
+
+class Panel(QWidget):
+    """Built afresh for each session that it `suits`, and when the look changes."""
+
+    title: ClassVar[str]
+    place: ClassVar[tuple[int, int]]
+    """Its column (controls, timelines, details) and its row. Panels in one place get tabs."""
+    works: ClassVar[tuple[Work, ...]] = ("Monitor",)
+    """Those for which it starts open."""
+
+    def __init__(self, context: Context, subtitle: str = "") -> None:
+        super().__init__()
+        self.context, self.subtitle = context, Text(subtitle, 11, 2)
+        self.bar = QWidget()
+        """The dock's title bar."""
+        self.heading = row(label(self.title, size=13), self.subtitle)
+        self.heading.setContentsMargins(theme.px(10), theme.px(2), theme.px(3), 0)
+        self.bar.setLayout(self.heading)
+        self.body = QVBoxLayout(self)
+        self.body.setContentsMargins(theme.px(10), 0, theme.px(8), theme.px(5))
+        self.body.setSpacing(theme.px(3))
+        for part in (self, self.bar):
+            part.setBackgroundRole(QPalette.ColorRole.Base)
+            part.setAutoFillBackground(True)
+
+    @staticmethod
+    def suits(context: Context) -> bool:
+        return True
+
+    def tick(self) -> None:
+        """Called for each frame while it is in sight."""
+
+    def refresh(self, number: int) -> None:
+        """Show the reading of this number, when that changes."""
+
+    def table(self) -> Rows:
+        """What it shows, with a header row first."""
+        raise NotImplementedError
+
+
+class TuningPanel(Panel):
+    works = ("Tune",)
+
+    @staticmethod
+    def suits(context: Context) -> bool:
+        return ENHANCED in context.rig.scored_roles
+
+
+class TimelinePanel(Panel):
+    """Big numbers over a timeline, and under it what the first means, if there is room."""
+
+    def fill(self, tiles: Sequence[Tile], timeline: Timeline) -> None:
+        self.tiles, self.timeline = {tile.key: tile for tile in tiles}, timeline
+        meaning = meaning_of(tiles[0].key)
+        self.sentence = Text(f"{meaning.name}: {meaning.sentence}", 11, 2)
+        self.body.addLayout(row(*tiles))
+        self.body.addWidget(timeline.plot, 1)
+        self.body.addWidget(self.sentence)
+        self.setMinimumHeight(theme.px(150))
+        self._drawn: object = None
+
+    def resizeEvent(self, _: QResizeEvent) -> None:  # noqa: N802
+        self.sentence.setVisible(self.height() > theme.px(_ROOM_FOR_A_SENTENCE))
+
+    def tick(self) -> None:
+        view, history = self.context.view, self.context.history
+        seen = min(history.end_s, view.end_s + 1), tuple(self.context.memory.alerts.values())
+        if (drawn := (view.end_s, view.span_s, view.cursor_s, *seen)) != self._drawn:
+            self._drawn = drawn
+            self.timeline.strip.update()
+
+    def refresh(self, number: int) -> None:
+        self.timeline.grow()
+        for tile in self.tiles.values():
+            tile.refresh(number)
+
+    def table(self) -> Iterator[Sequence[object]]:
+        history, view = self.context.history, self.context.view
+        yield "time_s", *(name for key in self.tiles for name in (key, f"{key}.reason"))
+        for number in range(history.number_at(view.start_s), history.number_at(view.end_s) + 1):
+            points = (history.point(key, number) for key in self.tiles)
+            cells = (cell for p in points for cell in (p.value and round(p.value, 5), p.reason))
+            yield (number + 1) * HOP_MS / 1000, *cells

@@ -1,0 +1,121 @@
+"""Named snapshots of settings and scores, and one judged against another."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QComboBox,
+    QHeaderView,
+    QLineEdit,
+    QTableWidget,
+    QTableWidgetItem,
+)
+
+from earmeter.engine.monitor import MOST_LABEL
+from earmeter.engine.quality import QUALITY, measure_name
+from earmeter.tuning.assessment import compare
+from earmeter.tuning.bench import Snapshot
+from earmeter.ui import theme
+from earmeter.ui.context import Context
+from earmeter.ui.meanings import meaning_of
+from earmeter.ui.panels.panel import Rows, TuningPanel
+from earmeter.ui.widgets import Text, button, label, row
+
+_VERDICTS = {
+    "better": ("B is better than A", "green"),
+    "worse": ("B is worse than A", "red"),
+    "cannot tell yet": ("Cannot tell yet", "text"),
+}
+
+
+class SnapshotsPanel(TuningPanel):
+    """The verdict rests on quality alone, as SRMR cannot rank sounds of different bandwidth."""
+
+    title, place = "Snapshots", (1, 1)
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, "a double click brings back its settings")
+        self.name = QLineEdit(placeholderText="Name", maxLength=MOST_LABEL)
+        self.name.returnPressed.connect(self._take)
+        self.take = button("Take", self._take, "Keep these settings and their scores (N)")
+        self._names = [measure_name(measure) for measure in context.bench.measures]
+        self.list = QTableWidget(0, 1 + len(self._names))
+        titles = [
+            "Quality" if isinstance(m, str) else m.title or m.name for m in context.bench.measures
+        ]
+        self.list.setHorizontalHeaderLabels(["Name", *titles])
+        self.list.verticalHeader().hide()
+        self.list.verticalHeader().setDefaultSectionSize(theme.px(22))
+        self.list.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.list.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.list.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.list.setMinimumHeight(theme.px(50))
+        self.list.cellDoubleClicked.connect(
+            lambda line, _: context.bench.set(self._shown[line].values)
+        )
+        self.a, self.b = QComboBox(), QComboBox()
+        for box in (self.a, self.b):
+            box.setSizeAdjustPolicy(
+                QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+            )
+            box.setMinimumContentsLength(8)
+            box.activated.connect(self._judge)
+        self.verdict = Text("Take two snapshots to compare them.", 13, 2)
+        self.body.addLayout(row(self.name, self.take, label("A"), self.a, label("B"), self.b))
+        self.body.addWidget(self.list, 1)
+        self.body.addWidget(self.verdict)
+        self._shown: tuple[Snapshot, ...] = ()
+
+    def _take(self) -> None:
+        self.context.tuner.snapshot(self.name.text())
+        self.name.clear()
+        self.name.clearFocus()
+
+    def tick(self) -> None:
+        if (snapshots := self.context.bench.snapshots) is self._shown:
+            return
+        self._shown = snapshots
+        self.list.setRowCount(len(snapshots))
+        for line, snapshot in enumerate(snapshots):
+            for column, text in enumerate(
+                (snapshot.name, *(self._cell(snapshot, n) for n in self._names))
+            ):
+                self.list.setItem(line, column, QTableWidgetItem(text))
+        self.list.scrollToBottom()
+        for box, back in ((self.a, 2), (self.b, 1)):
+            box.clear()
+            box.addItems([snapshot.name for snapshot in snapshots])
+            box.setCurrentIndex(max(0, len(snapshots) - back))
+        self._judge()
+
+    @staticmethod
+    def _cell(snapshot: Snapshot, name: str) -> str:
+        score, text = snapshot.scores[name], meaning_of(name).text
+        return f"{text(score.score)} ± {text((score.interval[1] - score.interval[0]) / 2)}"
+
+    def _judge(self) -> None:
+        if len(self._shown) < 2:
+            return
+        result = compare(
+            *(self._shown[box.currentIndex()].scores[QUALITY] for box in (self.a, self.b))
+        )
+        (words, colour), (low, high) = _VERDICTS[result.verdict], result.interval
+        speech = "the same speech" if result.same_speech else "different speech; a loop is sharper"
+        self.verdict.say(
+            f"{words}: quality {result.difference:+.1f} ({low:+.1f} to {high:+.1f}), on {speech}.",
+            colour,
+        )
+
+    def table(self) -> Rows:
+        yield (
+            "name",
+            *(f"{n}{end}" for n in self._names for end in ("", ".low", ".high")),
+            *self.context.bench.values,
+        )
+        for snapshot in self.context.bench.snapshots:
+            scores = (snapshot.scores[name] for name in self._names)
+            yield (
+                snapshot.name,
+                *(round(v, 4) for s in scores for v in (s.score, *s.interval)),
+                *snapshot.values.values(),
+            )

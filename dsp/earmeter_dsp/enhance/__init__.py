@@ -1,0 +1,1 @@
+"""Enhancers for an in-ear microphone, and the chain that runs them."""

@@ -1,0 +1,122 @@
+"""Runs processors in a row: it moves their parameters smoothly, and bypasses one that fails."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from earmeter_dsp.core import MOST_SIZE, Floats
+from earmeter_dsp.enhance.processor import Processor
+
+Guard = Callable[[Callable[[], Floats], int], Floats]
+"""Runs a piece of work on so many samples, and raises `FaultError` if it takes too long."""
+
+_GLIDE, _GLIDE_STEP = 2048, 8  # samples
+
+
+class FaultError(Exception):
+    """What a processor did wrong."""
+
+
+class Stage:
+    """One processor, which starts at `values` or else at its defaults."""
+
+    def __init__(
+        self,
+        kind: type[Processor],
+        make: Callable[[], Processor],
+        values: Mapping[str, float],
+        guard: Guard | None = None,
+    ) -> None:
+        self.parameters, self.delay = kind.parameters(), kind.delay
+        self.values = {
+            name: float(values.get(name, p.default)) for name, p in self.parameters.items()
+        }
+        self.fault: str | None = None
+        self._make, self._guard = make, guard or (lambda work, _: work())
+        self._processor: Processor | None = None
+        self._now, self._wet, self._glide_left = dict(self.values), self.values["on"], 0
+        self._glides = not kind.smooths_itself
+        self._past = np.zeros((2, self.delay), np.float32)
+
+    def set(self, name: str, value: float) -> None:
+        if value != self.values[name] and name != "on" and self._glides:
+            self._glide_left = _GLIDE
+        self.values[name] = value
+
+    def process(self, inner: Floats, outer: Floats) -> tuple[Floats, Floats]:
+        """The result, and the outer microphone delayed to match it."""
+        delayed = np.concatenate((self._past, (inner, outer)), axis=1)
+        self._past = delayed[:, inner.size :]
+        dry, aligned = delayed[:, : inner.size]
+        if self.fault:
+            return dry, aligned
+        try:
+            wet = self._guard(lambda: self._run(inner, outer), inner.size)
+        except FaultError as fault:
+            self.fault = str(fault)
+            return dry, aligned
+        if self._wet == self.values["on"]:
+            return (wet if self._wet else dry), aligned
+        slope = (1 if self.values["on"] else -1) / _GLIDE
+        share = (self._wet + slope * np.arange(1, inner.size + 1)).clip(0, 1)
+        self._wet = float(share[-1])
+        return dry + share.astype(np.float32) * (wet - dry), aligned
+
+    def _run(self, inner: Floats, outer: Floats) -> Floats:
+        out, done = np.empty_like(inner), 0
+        while done < out.size:
+            size = min(_GLIDE_STEP if self._glide_left else out.size, out.size - done)
+            self._advance(size)
+            part = slice(done, done + size)
+            out[part] = self._call(inner[part].copy(), outer[part].copy())
+            done += size
+        if not np.abs(out).max() <= MOST_SIZE:
+            raise FaultError("it returned NaN" if np.isnan(out).any() else "its output overflowed")
+        return out
+
+    def _advance(self, size: int) -> None:
+        if self._glide_left <= size:
+            self._now, self._glide_left = dict(self.values), 0
+            return
+        for name, target in self.values.items():
+            p, now = self.parameters[name], self._now[name]
+            if now != target:
+                start, end = p.share_of(now), p.share_of(target)
+                between = p.value_at(start + (end - start) * size / self._glide_left)
+                self._now[name] = target if p.scale == "switch" else between
+        self._glide_left -= size
+
+    def _call(self, inner: Floats, outer: Floats) -> Floats:
+        try:
+            self._processor = self._processor or self._make()
+            vars(self._processor).update(self._now)
+            with np.errstate(all="ignore"):
+                out = np.asarray(self._processor.process(inner, outer), np.float32)
+        except (Exception, SystemExit) as error:
+            raise FaultError(f"it raised {type(error).__name__}: {error!s:.200}") from None
+        if out.shape != inner.shape:
+            raise FaultError(f"it returned shape {out.shape} for {inner.size} samples")
+        return out
+
+
+class Chain:
+    """At 16 kHz. A parameter's address is its stage and its name, as in ``canceller.step``."""
+
+    def __init__(self, stages: Mapping[str, Stage]) -> None:
+        self._stages = stages
+        self.delay = sum(stage.delay for stage in stages.values())
+        """In samples."""
+
+    @property
+    def faults(self) -> dict[str, str]:
+        """Why each bypassed stage is."""
+        return {name: stage.fault for name, stage in self._stages.items() if stage.fault}
+
+    def set(self, address: str, value: float) -> None:
+        stage, _, name = address.partition(".")
+        self._stages[stage].set(name, value)
+
+    def process(self, inner: Floats, outer: Floats) -> Floats:
+        for stage in self._stages.values() if inner.size else ():
+            inner, outer = stage.process(inner, outer)
+        return inner

@@ -1,0 +1,80 @@
+"""What an enhancer is, and the one declaration of each of its parameters."""
+
+from dataclasses import dataclass
+from math import isfinite, log
+from typing import Any, ClassVar, Literal, Self, overload
+
+from earmeter_dsp.core import Floats, require_range
+from earmeter_dsp.spectra import RATE_HZ
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """Sliders, presets, OSC addresses and the optimiser's search space all come from this."""
+
+    default: float
+    least: float
+    most: float
+    unit: str = ""
+    scale: Literal["linear", "log", "switch"] = "linear"
+    about: str = ""
+
+    def __post_init__(self) -> None:
+        if self.scale not in ("linear", "log", "switch"):
+            raise ValueError(f"the scale is {self.scale!r}, but must be linear, log or switch")
+        if not (isfinite(self.most - self.least) and self.least < self.most):
+            raise ValueError("a parameter needs a finite range, from least to most")
+        if self.scale == "log" and self.least <= 0:
+            raise ValueError("a log scale needs a range above zero")
+        if self.scale == "switch" and (self.least, self.most) != (0, 1):
+            raise ValueError("a switch runs from 0 to 1")
+        self.require("the default", self.default)
+
+    def require(self, name: str, value: float) -> None:
+        require_range(name, value, self.least, self.most)
+        if self.scale == "switch" and value not in (0, 1):
+            raise ValueError(f"{name} is {value:g}, but must be 0 or 1")
+
+    def share_of(self, value: float) -> float:
+        """Where a value lies along the scale, from 0 to 1."""
+        if self.scale == "log":
+            return log(value / self.least) / log(self.most / self.least)
+        return (value - self.least) / (self.most - self.least)
+
+    def value_at(self, share: float) -> float:
+        if self.scale == "log":
+            value = float(self.least * (self.most / self.least) ** share)
+        else:
+            value = self.least + (self.most - self.least) * share
+        return min(max(value, self.least), self.most)
+
+    @overload
+    def __get__(self, instance: None, owner: Any) -> Self: ...
+    @overload
+    def __get__(self, instance: object, owner: Any) -> float: ...
+    def __get__(self, instance: object, owner: Any) -> Self | float:
+        """On a processor it reads as its value: the default, until one is set."""
+        return self if instance is None else self.default
+
+
+class Processor:
+    """Subclass this, declare `Parameter`s as class attributes, and write `process`."""
+
+    rate_hz: ClassVar[int] = RATE_HZ
+    delay: ClassVar[int] = 0
+    """Samples by which its output lags."""
+    needs_outer: ClassVar[bool] = False
+    """Whether it is left out of a rig that has no outer microphone. Otherwise it gets zeros."""
+    smooths_itself: ClassVar[bool] = False
+    """Otherwise a changed parameter glides to its value, over many short blocks."""
+
+    on = Parameter(1, 0, 1, scale="switch", about="Whether this stage is heard")
+
+    def process(self, inner: Floats, outer: Floats) -> Floats:
+        """The next samples of both microphones, of any one length, to as many samples."""
+        raise NotImplementedError
+
+    @classmethod
+    def parameters(cls) -> dict[str, Parameter]:
+        members = {k: v for base in reversed(cls.__mro__) for k, v in vars(base).items()}
+        return {name: member for name, member in members.items() if isinstance(member, Parameter)}

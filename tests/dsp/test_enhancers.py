@@ -1,0 +1,157 @@
+import numpy as np
+import pytest
+from scipy import signal
+
+import earmeter
+from earmeter.engine.rig import load_rig
+from earmeter_dsp.enhance.processor import Parameter
+from scripts.studies import check_canceller, check_extender
+from scripts.studies.check_canceller import Cancelled
+from scripts.studies.corpus import corpus
+from tests import signals
+from tests.signals import RATE, needs_data
+
+ENHANCERS = load_rig("tuning").enhancers
+NOISE, TALK = {"snr_db": -5, "talking": False}, {"talking": True}
+
+
+def db(above, below):
+    return 10 * np.log10(np.mean(above**2) / np.mean(below**2))
+
+
+def alone(stage, audio, rate=RATE, **values):
+    return earmeter.enhance(audio, rate, chain={stage: values})
+
+
+def gain_db(stage, hz, **values):
+    x = signals.tone(1, hz)
+    return db(alone(stage, x, **values)[8000:], x[8000:])
+
+
+def test_the_high_pass_is_a_second_order_butterworth():
+    x = signals.white(1)
+    expected = signal.sosfilt(signal.butter(2, 300, "high", fs=RATE, output="sos"), x)
+    np.testing.assert_allclose(alone("highpass", x, corner_hz=300), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("values", "expected_db"),
+    [
+        ({"bass_db": 12}, {30: 12, 300: 6, 4000: 0}),
+        ({"treble_db": -10}, {100: 0, 3000: -5, 7800: -10}),
+        ({"middle_db": 9, "centre_hz": 2000}, {60: 0, 2000: 9, 7800: 0}),
+    ],
+)
+def test_the_equaliser_gives_the_gains_that_it_states(values, expected_db):
+    found = {hz: gain_db("equaliser", hz, **values) for hz in expected_db}
+    assert found == pytest.approx(expected_db, abs=0.1)
+
+
+def test_the_chain_lags_by_what_it_states_which_is_under_20_ms():
+    chain = ENHANCERS.chain(RATE, {"highpass.on": 0, "extender.from_hz": 6000})
+    x = signals.speech(1)
+    lags = signal.correlate(chain.process(x, 0 * x), x)
+    assert lags.argmax() - (x.size - 1) == chain.delay <= 0.02 * RATE
+
+
+@pytest.mark.parametrize("size", [1000, 77])
+def test_the_sound_does_not_depend_on_the_blocks(size):
+    inner, outer = signals.noisy_headset()[: 3 * RATE].T.copy()
+    whole, chain = ENHANCERS.chain(RATE).process(inner, outer), ENHANCERS.chain(RATE)
+    parts = [
+        chain.process(inner[n : n + size], outer[n : n + size]) for n in range(0, inner.size, size)
+    ]
+    assert db(np.concatenate(parts) - whole, whole) < -70
+
+
+@pytest.mark.parametrize("address", ENHANCERS.parameters)
+def test_no_change_makes_a_click(address):
+    """A click on a low tone would show as treble, far over what either setting gives alone."""
+    parameter, x = ENHANCERS.parameters[address], signals.tone(2, 440).astype(np.float32)
+    others = {f"{stage}.on": 0 for stage in ENHANCERS.kinds if not address.startswith(stage)}
+    quiet = others | {"extender.made": 0, "equaliser.middle_db": 9}
+    treble = signal.butter(8, 3000, "high", fs=RATE, output="sos")
+
+    def peak(first, second):
+        chain = ENHANCERS.chain(RATE, quiet | {address: first})
+        before = chain.process(0.1 * x[: RATE + 9], x[: RATE + 9])
+        chain.set(address, second)
+        out = np.append(before, chain.process(0.1 * x[RATE + 9 :], x[RATE + 9 :]))
+        return np.abs(signal.sosfilt(treble, out)[RATE - 500 : -500]).max()
+
+    least, most = parameter.least, parameter.most
+    steady = max(peak(least, least), peak(most, most))
+    assert max(peak(least, most), peak(most, least)) < max(2 * steady, 0.01 * 0.01)
+
+
+def test_the_canceller_follows_a_plug_that_slips_and_is_pushed_back_in_fainter_noise():
+    canceller = Cancelled()
+    steps = [(3, NOISE), (3, TALK), (3, NOISE | {"seal_loss_db": 14}), (3, TALK)]
+    steps += [(3, NOISE | {"seal_loss_db": 0, "snr_db": 12}), (3, TALK)]
+    before, after = canceller.push(signals.worn(*steps))
+    for start in (3, 9, 15):
+        talk = slice(start * RATE, (start + 3) * RATE)
+        assert db(before[1, talk], after[1, talk]) > 15
+
+
+@pytest.mark.parametrize("inner_db", [-15, 0, 15])
+def test_the_canceller_leaves_a_voice_in_quiet_alone_whatever_the_gains(inner_db):
+    mixture = signals.worn((10, {"snr_db": 60})).sum(axis=0) * [10 ** (inner_db / 20), 1]
+    assert db(alone("canceller", mixture) - mixture[:, 0], mixture[:, 0]) < -40
+
+
+def test_the_canceller_adds_nothing_when_the_noise_outside_is_not_what_leaks_in():
+    voice, noise, hiss = signals.worn((3, NOISE), (5, TALK))
+    noise[:, 0] = np.roll(noise[:, 0], RATE + 123)
+    out = alone("canceller", voice + noise + hiss)
+    assert db(out - voice[:, 0], noise[:, 0]) < 0.2
+
+
+@needs_data
+def test_the_canceller_on_real_speech_and_noise():
+    random = np.random.default_rng(0)
+    off_db, gain_db, shifted_db, _ = check_canceller.convergence(corpus("test"), 20, random).T
+    assert off_db.min() >= 15
+    assert shifted_db.min() >= 15
+    assert np.median(gain_db) > 4
+    assert check_canceller.costs_in_quiet(corpus("test"), 4, random).max() <= 0.1
+    grown_db, then_db = check_canceller.endurance(corpus("test"), random, minutes=5)
+    assert grown_db < 3
+    assert then_db >= 15
+
+
+@needs_data
+def test_the_extender_comes_closer_to_the_mouth_than_the_papers_own():
+    ours, papers, denoised = (
+        check_extender.means("paper-stimuli", "_ref", condition, extend)
+        for condition, extend in (("_iem_NS", True), ("_iem_BWE", False), ("_iem_NS", False))
+    )
+    assert ours[0] <= 0.8 * papers[0]
+    assert ours[1] >= denoised[1]
+
+
+def test_the_extender_fills_the_treble_at_any_level_and_keeps_silence_silent():
+    x = signals.speech(4)
+    dull = signal.sosfilt(signal.butter(10, 1800, fs=RATE, output="sos"), x)
+    treble = signal.butter(8, (2500, 6000), "band", fs=RATE, output="sos")
+    out = alone("extender", dull)
+    assert db(signal.sosfilt(treble, dull), signal.sosfilt(treble, x)) < -30
+    assert abs(db(signal.sosfilt(treble, out), signal.sosfilt(treble, x))) < 10
+    assert db(1000 * alone("extender", dull / 1000) - out, out) < -30
+    assert not earmeter.enhance(np.zeros((RATE, 2)), RATE).any()
+
+
+@pytest.mark.parametrize("rate", [8000, 44100])
+def test_enhanced_audio_has_the_length_and_the_timing_of_its_input(rate):
+    x = np.sin(np.arange(rate + 17) * 2 * np.pi * 500 / rate) * np.hanning(rate + 17)
+    out = earmeter.enhance(x, rate, values={"highpass.on": 0, "extender.on": 0})
+    np.testing.assert_allclose(out, x, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [(5, 0, 1), (0, 1, 0), (1, 0, 2, "", "log"), (0, 0, np.inf), (0, 0, 1, "", "cubic")],
+)
+def test_an_impossible_parameter_is_refused(arguments):
+    with pytest.raises(ValueError, match=r"range|must be"):
+        Parameter(*arguments)
