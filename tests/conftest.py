@@ -68,3 +68,11 @@ def port():
     with socket.socket(type=socket.SOCK_DGRAM) as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Windows would take the keyboard from each other, so one worker runs all that open one."""
+    for item in items:
+        if "qtbot" in item.fixturenames or "window" in item.name:
+            item.add_marker(pytest.mark.xdist_group("display"))

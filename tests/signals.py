@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+import soxr
 from scipy import signal
 
 import earmeter
@@ -79,6 +80,17 @@ def worn(*steps, wearer=0, voices=("john", "cori")):
 def noisy_headset(seconds=8):
     """2 s of noise, then talk at -5 dB outside."""
     return worn((2, {"snr_db": -5, "talking": False}), (seconds, {"talking": True})).sum(axis=0)
+
+
+def two_earpieces(seconds):
+    """At 48 kHz. The wearer and another talker take turns, in noise."""
+    turns = [(3, {"snr_db": 5, "talking": False}), (6, {"talking": True}), (6, {"talking": False})]
+    left, right = (worn(*turns, wearer=n).sum(axis=0) for n in (0, 1))
+    other = (
+        0.5 * speech(15)[:, None] * (np.arange(15 * RATE)[:, None] > 9 * RATE) * [0.1, 1, 0.07, 0.7]
+    )
+    audio = soxr.resample((np.hstack((left, right)) + other).astype(np.float32), RATE, 48000)
+    return np.resize(audio, (round(seconds * 48000), 4))
 
 
 def wait_for(condition, seconds=30):

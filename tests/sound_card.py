@@ -89,7 +89,7 @@ def jack(monkeypatch, period=512):
     name = f"earmeter-{os.getpid()}"
     monkeypatch.setenv("JACK_DEFAULT_SERVER", name)
     monkeypatch.setenv("JACK_NO_AUDIO_RESERVATION", "1")
-    command = f"jackd -n {name} -r -S -d dummy -r {RATE} -p {period} -C 4 -P 2".split()
+    command = f"jackd -n {name} -r -S -d dummy -r {RATE} -p {period} -C 4 -P 4".split()
     # JACK must see its clients leave, or its registry fills up.
     return _server(monkeypatch, lambda _: command, ["jack_lsp"], rest_s=0.5)
 

@@ -1,4 +1,4 @@
-"""The level of each channel of a block."""
+"""The level of each channel of a block, and any DC offset."""
 
 import numpy as np
 
@@ -26,3 +26,12 @@ def split_and_measure(block: Floats, channels: Floats) -> Doubles:
         peak = np.uint32(most).view(np.float32)
         levels[channel, 0], levels[channel, 1] = energy / row.size, peak
     return levels
+
+
+@kernel
+def plain_offset(samples: Floats) -> float:
+    """The mean, if it stands so far clear of the sound that it must be DC; and otherwise 0."""
+    total = squares = 0.0
+    for value in samples:
+        total, squares = total + value, squares + np.float64(value) ** 2
+    return total / samples.size if total**2 > 0.5 * squares * samples.size else 0.0

@@ -10,6 +10,7 @@ from earmeter_dsp.spectra import HOP, RATE_HZ
 CEILING = 0.25
 """-12 dB re full scale."""
 
+_LIMIT = 0.7 * CEILING  # as each resampler on the way out may overshoot
 _FADE_IN = 1 / hops(0.75)  # of full level, each hop
 _RELEASE = 10 ** (0.5 / 20)  # each hop
 _HZ = np.fft.rfftfreq(HOP, 1 / RATE_HZ)
@@ -46,11 +47,11 @@ class SafeLevel:
         self._match, self._mix, self._volume = match, mix, volume
 
         held, self._held = 0 * sound if self._held is None else self._held, sound
-        room = CEILING / max(np.abs(held).max(), np.abs(sound).max(), 1e-30)
+        room = _LIMIT / max(np.abs(held).max(), np.abs(sound).max(), 1e-30)
         gain = min(room, 1, max(self._gain * _RELEASE, 0.03))
         out = held * _between(self._gain, gain)
         self._gain, self.limited = gain, room < 1
-        return out.clip(-CEILING, CEILING).astype(np.float32)
+        return out.clip(-_LIMIT, _LIMIT).astype(np.float32)
 
 
 def _between(start: float, end: float) -> Floats:
@@ -68,7 +69,7 @@ class HowlWatch:
         power = _power(sound)
         peak = int(power.argmax())
         pure = power[max(0, peak - 2) : peak + 3].sum() > 0.85 * power.sum()
-        tone = pure and abs(peak - self._peak) <= 1 and np.abs(sound).max() > CEILING / 4
+        tone = pure and abs(peak - self._peak) <= 1 and np.abs(sound).max() > _LIMIT / 4
         self._peak, self._tone_hops = peak, self._tone_hops + 1 if tone else 0
         self._limited_hops = self._limited_hops + 1 if limited else 0
         return self._tone_hops >= hops(1) or self._limited_hops >= hops(3)

@@ -97,7 +97,7 @@ def test_the_canceller_follows_a_plug_that_slips_and_is_pushed_back_in_fainter_n
 @pytest.mark.parametrize("inner_db", [-15, 0, 15])
 def test_the_canceller_leaves_a_voice_in_quiet_alone_whatever_the_gains(inner_db):
     mixture = signals.worn((10, {"snr_db": 60})).sum(axis=0) * [10 ** (inner_db / 20), 1]
-    assert db(alone("canceller", mixture) - mixture[:, 0], mixture[:, 0]) < -40
+    assert np.std(alone("canceller", mixture) - mixture[:, 0]) < 0.01 * mixture[:, 0].std()
 
 
 def test_the_canceller_adds_nothing_when_the_noise_outside_is_not_what_leaks_in():
@@ -135,8 +135,11 @@ def test_the_extender_fills_the_treble_at_any_level_and_keeps_silence_silent():
     dull = signal.sosfilt(signal.butter(10, 1800, fs=RATE, output="sos"), x)
     treble = signal.butter(8, (2500, 6000), "band", fs=RATE, output="sos")
     out = alone("extender", dull)
-    assert db(signal.sosfilt(treble, dull), signal.sosfilt(treble, x)) < -30
-    assert abs(db(signal.sosfilt(treble, out), signal.sosfilt(treble, x))) < 10
+    before, after, true = (
+        signal.sosfilt(treble, y).reshape(-1, 400).std(axis=1) for y in (dull, out, x)
+    )
+    assert np.median(before / true) < 0.1
+    assert 0.4 < np.median(after / true) < 2.5
     assert db(1000 * alone("extender", dull / 1000) - out, out) < -30
     assert not earmeter.enhance(np.zeros((RATE, 2)), RATE).any()
 

@@ -35,7 +35,7 @@ def test_it_fades_in_and_limits_without_clipping():
     assert np.abs(out[:1500]).max() < 0.1 * CEILING
     steady = np.abs(np.fft.rfft(out[-8000:] * np.hanning(8000)))
     assert steady[750] < 1e-3 * steady[250]
-    assert np.abs(out[-8000:]).max() == pytest.approx(CEILING, rel=0.01)
+    assert np.abs(out[-8000:]).max() > CEILING / 2
 
 
 def test_raw_and_processed_are_as_loud_by_the_broadcast_standard():

@@ -47,7 +47,7 @@ def test_a_seed_repeats_a_search_which_never_hears_the_held_out_part():
     audio = signals.noisy_headset()
     first = earmeter.tune(audio, RATE, values=POOR, trials=15, seed=3)
     changed = audio.copy()
-    changed[-RATE:] *= 0.5
+    changed[-RATE:, 1] *= 0.5
     second = earmeter.tune(changed, RATE, values=POOR, trials=15, seed=3)
     assert (
         first.trials == second.trials != earmeter.tune(audio, RATE, values=POOR, trials=15).trials

@@ -2,6 +2,7 @@
 
 from itertools import combinations
 
+import numpy as np
 from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import (
@@ -18,6 +19,7 @@ from PySide6.QtWidgets import (
 from earmeter.engine.rig import load_rig
 from earmeter.sinks.plan import Plan
 from earmeter.sources.choice import Choice
+from earmeter.ui.history import CAPACITY
 from earmeter.ui.meters import Meter
 from earmeter.ui.tile import Tile
 from earmeter.ui.widgets import Text
@@ -131,3 +133,14 @@ def _scrolls(area, widget):
 def _name(widget):
     text = getattr(widget, "title", None) or getattr(widget, "text", "")
     return f"{type(widget).__name__} {text() if callable(text) else text!r}"
+
+
+def fill_history(history, count):
+    """Repeat what it holds, until it has had so many readings."""
+    numbers = np.arange(max(0, count - CAPACITY), count)
+    source, target = numbers % history.count, numbers % CAPACITY
+    for array in (history.values, history.reasons, history.interval, history._fills):
+        array[:, target] = array[:, source]
+    for array in (history._bands, *history._spectra.values(), *history._seals.values()):
+        array[target] = array[source]
+    history.count = count

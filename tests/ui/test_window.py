@@ -1,142 +1,210 @@
+"""Reading the window: numbers, the time axis, panels, looks and exports."""
+
+import csv
+from xml.etree import ElementTree
+
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QColor, QImage, QWheelEvent
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 import earmeter
-from earmeter.engine.rig import load_rig
 from earmeter.sources.choice import Choice
-from earmeter.ui import memory
-from earmeter.ui.band_snr_panel import BandSnrPanel
-from earmeter.ui.earpiece_panel import EarpiecePanel
-from earmeter.ui.headset_panel import HeadsetPanel
-from earmeter.ui.history import MASKED
-from earmeter.ui.intelligibility_panel import IntelligibilityPanel
-from earmeter.ui.levels_panel import LevelsPanel
-from earmeter.ui.spectrum_panel import SpectrumPanel
-from earmeter.ui.srmr_panel import SrmrPanel
-from earmeter.ui.window import Window
-from tests import signals, sound_card
+from earmeter.ui import theme
+from earmeter.ui.alerts import AlertDialog
+from earmeter.ui.export import export
+from earmeter.ui.history import CAPACITY
+from earmeter.ui.panels.band_snr import BandSnrPanel
+from earmeter.ui.panels.earpiece import EarpiecePanel
+from earmeter.ui.panels.headset import HeadsetPanel
+from earmeter.ui.panels.headset_demo import HeadsetDemoPanel
+from earmeter.ui.panels.intelligibility import IntelligibilityPanel
+from earmeter.ui.panels.spectrum import SpectrumPanel
+from earmeter.ui.panels.srmr import SrmrPanel
+from tests import signals
+from tests.ui.driver import fill_history
 
 KEY = "iem.srmr-iem"
 
 
-@pytest.fixture
-def window(qtbot):
-    made = Window()
-    qtbot.addWidget(made)
-    made.show()
-    return made
+def colour_at(strip, time_s, value):
+    bottom, top = strip.ranges[0]
+    y = (strip.height() - 17) * (top - value) / (top - bottom)
+    return strip.grab().toImage().pixelColor(int(strip.x_of(time_s)), int(y))
 
 
-@pytest.fixture
-def play(window, qtbot):
-    def run(choice, preset, duration_s=None):
-        with qtbot.waitSignal(window.ended, timeout=120_000):
-            window.listen(choice, load_rig(preset), duration_s, real_time=False)
-        return {type(panel): panel for panel in window.panels}
-
-    return run
-
-
-def test_the_headset_scene_shows_its_scores_and_their_spectrum(window, play):
-    panels = play(Choice("demo", "headset"), "headset", 5.5)
-    assert set(panels) == {SrmrPanel, SpectrumPanel, HeadsetPanel, EarpiecePanel, LevelsPanel}
-    reading, scores, spectrum = window.history.latest, panels[SrmrPanel], panels[SpectrumPanel]
-    assert {key: tile.value.text() for key, tile in scores.tiles.items()} == {
+def test_the_headset_scene_shows_its_scores_and_their_spectrum(ui):
+    ui.play("headset", "headset", 5.2)
+    assert ui.shown() == {SrmrPanel, SpectrumPanel, HeadsetPanel, EarpiecePanel, HeadsetDemoPanel}
+    reading, scores, spectrum = ui.history.latest, ui.panel(SrmrPanel), ui.panel(SpectrumPanel)
+    assert {key: tile.number for key, tile in scores.tiles.items()} == {
         key: f"{reading.scores[key]:.2f}" for key in (KEY, "iem.srmr-norm", "oem.srmr-norm")
     }
-    assert [axis for axis, _ in scores.traces.values()] == [0, 1, 1]
-    assert scores.traces[KEY][1].fresh.getData()[1][-1] == pytest.approx(reading.scores[KEY])
+    assert scores.tiles[KEY].status == "4 s of speech"
+    assert colour_at(scores.timeline.strip, reading.time_s - 0.03, reading.scores[KEY]) == QColor(
+        theme.colours.blue
+    )
     cells = reading[KEY].detail.spectrum
-    np.testing.assert_allclose(spectrum.image.image, 10 * np.log10(cells / cells.max()))
-    assert (spectrum.scale.levels(), spectrum.divider.value()) == ((-15, 0), 4)
+    np.testing.assert_allclose(
+        spectrum.map.image.image, 10 * np.log10(cells / cells.max()), atol=0.13
+    )
+    assert (spectrum.map.scale.levels(), spectrum.map.divider.value()) == ((-15, 0), 4)
     spectrum.choice.setCurrentIndex(2)
-    assert spectrum.scale.levels() == (-30, 0)
-    assert panels[LevelsPanel].meters[0].text == f"{reading.levels[0].rms_db:.0f} dBFS"
-    assert panels[LevelsPanel].dropouts.text() == "Dropouts: 0"
+    assert spectrum.map.scale.levels() == (-30, 0)
+    assert ui.window.time_bar.meters[0].text == f"{reading.levels[0].rms_db:.0f} dBFS"
+    assert ui.window.time_bar.status.text == "16 kHz · dropouts: 0"
 
 
-def test_a_held_value_is_marked_and_a_masked_one_is_gone(play):
-    tile = play(Choice("demo", "headset"), "headset", 7.8)[SrmrPanel].tiles[KEY]
-    assert (tile.status.text(), tile.value.isEnabled()) == ("held", False)
-    assert float(tile.value.text()) > 1
-    panels = play(Choice("demo", "headset"), "headset", 27.5)
-    tile = panels[SrmrPanel].tiles[KEY]
-    assert (tile.value.text(), tile.status.text()) == ("–", "masked by noise")
-    assert panels[SrmrPanel].timeline.shades[MASKED].isVisible()
-    assert not panels[SpectrumPanel].image.isVisible()
+def test_an_uncertain_or_held_value_is_marked_and_a_masked_one_is_gone(ui):
+    ui.play("headset", "headset", 1.7)
+    assert ui.panel(SrmrPanel).tiles[KEY].number.startswith("≈")
+    ui.play("headset", "headset", 7.8)
+    tile = ui.panel(SrmrPanel).tiles[KEY]
+    assert (tile.status, tile.held, float(tile.number) > 1) == ("held", True, True)
+    ui.play("headset", "headset", 27.5)
+    tile, strip = ui.panel(SrmrPanel).tiles[KEY], ui.panel(SrmrPanel).timeline.strip
+    assert (tile.number, tile.status) == ("–", "masked by noise")
+    assert colour_at(strip, 27.3, 0.6).red() > colour_at(strip, 3, 0.6).red() + 20
+    assert not ui.panel(SpectrumPanel).map.image.isVisible()
 
 
 def test_a_slipped_earplug_raises_the_alarm_and_the_wearers_weights_are_saved(
-    window, play, qtbot, monkeypatch, tmp_path
+    ui, monkeypatch, tmp_path
 ):
-    panels = play(Choice("demo", "headset"), "headset", 19.9)
-    reading, earpiece = window.history.latest, panels[EarpiecePanel]
-    assert "lost its seal" in window.message.text()
-    assert earpiece.bars.opts["height"] == list(reading["iem.attenuation"].detail.attenuation_db)
-    assert (
-        panels[HeadsetPanel].tiles["iem.attenuation"].value.text()
-        == f"{reading.scores['iem.attenuation']:.0f} dB"
-    )
+    ui.play("headset", "headset", 19.9)
+    seal, earpiece = ui.history.latest["iem.attenuation"], ui.panel(EarpiecePanel)
+    assert "lost its seal" in ui.message
+    assert earpiece.bars.heights[0] == pytest.approx(seal.detail.attenuation_db)
+    assert ui.panel(HeadsetPanel).tiles["iem.attenuation"].number == f"{seal.value:.0f}"
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "me.toml"), ""))
-    qtbot.mouseClick(earpiece.save, Qt.MouseButton.LeftButton)
+    ui.click(earpiece.save)
     assert (
         len(earmeter.srmr(signals.speech(1), 16000, tmp_path / "me.toml").metric.weighting.gains_db)
         == 23
     )
 
 
-def test_the_binaural_scene_shows_which_ear_is_better(window, play):
-    panels = play(Choice("demo", "binaural"), "binaural", 21)
-    estimate, bands = window.history.latest["intelligibility"].detail, panels[BandSnrPanel]
-    tiles = panels[IntelligibilityPanel].tiles
-    assert tiles["intelligibility.left"].value.text() == f"{estimate.left:.0%}"
-    assert estimate.left > estimate.right
-    assert not panels[IntelligibilityPanel].interval.path().isEmpty()
-    np.testing.assert_array_equal(bands.bars[1].opts["height"], estimate.band_snr_db[1])
+def test_the_cursor_brings_back_the_numbers_spectrum_and_band_snrs_of_its_moment(ui):
+    ui.play("binaural", "binaural", 21)
+    then = ui.history.latest
+    ui.play("binaural", "binaural", 29.5)
+    bands, scores = ui.panel(BandSnrPanel), ui.panel(IntelligibilityPanel)
+    assert {letter.toPlainText() for letter in bands.winners[6:]} == {"R"}
+    strip = scores.timeline.strip
+    ui.click(strip, QPoint(round(strip.x_of(then.time_s)), 30))
+    assert ui.window.time_bar.moment.text.startswith("cursor at 0:20.9")
+    estimate, cells = then["intelligibility"].detail, then["left.srmr-norm"].detail.spectrum
+    assert scores.tiles["intelligibility.left"].number == f"{100 * estimate.left:.0f}"
     assert {letter.toPlainText() for letter in bands.winners[6:]} == {"L"}
-    assert "blind" in bands.subtitle.text()
+    np.testing.assert_allclose(bands.bars.heights, estimate.band_snr_db, atol=0.02)
+    np.testing.assert_allclose(
+        ui.panel(SpectrumPanel).map.image.image, 10 * np.log10(cells / cells.max()), atol=0.13
+    )
+    ui.press("Space")
+    assert {letter.toPlainText() for letter in bands.winners[6:]} == {"R"}
 
 
-def test_one_clipped_sample_lights_the_clip_lamp(play, wav):
+def test_all_timelines_zoom_pause_and_scroll_back_together_over_an_hour(ui):
+    ui.play("headset", "headset", 36)
+    fill_history(ui.history, CAPACITY + 1000)
+    ui.settle()
+    view, (upper, lower) = (
+        ui.window.context.view,
+        (ui.panel(k).timeline.strip for k in (SrmrPanel, HeadsetPanel)),
+    )
+    assert upper.mapToGlobal(QPoint()).x() == lower.mapToGlobal(QPoint()).x()
+    assert upper.width() == lower.width()
+    turn = QWheelEvent(
+        QPointF(9, 9),
+        QPointF(),
+        QPoint(),
+        QPoint(0, -360),
+        Qt.MouseButton.NoButton,
+        Qt.KeyboardModifier.NoModifier,
+        Qt.ScrollPhase.NoScrollPhase,
+        False,
+    )
+    QApplication.sendEvent(lower, turn)
+    ui.press(",")
+    assert (view.span_s, view.paused) == (60, True)
+    assert view.end_s == pytest.approx(ui.history.end_s - 15, abs=0.1)
+    ui.window.time_bar.back.setValue(0)
+    ui.settle()
+    assert ui.history.end_s - view.start_s == pytest.approx(3600, abs=1)
+    assert ui.window.time_bar.moment.text.startswith("paused at 2:04")
+    ui.click(ui.window.time_bar.pause)
+    for _ in range(7):
+        ui.press("-")
+    assert ui.window.time_bar.moment.text == "live at 1:01:04 · span 1:00:00"
+
+
+def test_a_threshold_alerts_and_is_remembered_with_the_theme_and_the_layout(ui):
+    ui.play("headset", "headset", 5.2)
+    tile = ui.panel(HeadsetPanel).tiles["iem.quality"]
+    ui.click(tile)
+    dialog = tile.findChild(AlertDialog)
+    dialog.limits[0][1].setValue(95)
+    dialog.accept()
+    ui.window.activateWindow()
+    ui.until(ui.window.isActiveWindow)
+    ui.settle()
+    assert (tile.status, tile.alerting) == ("⚠ below 95", True)
+    assert "In-ear quality is below 95" in ui.message
+    ui.press("D")
+    ui.window.desk.docks[ui.panel(EarpiecePanel)].close()
+    ui.window.close()
+
+    ui.open()
+    ui.play("headset", "headset", 5.2)
+    assert "below 95" in ui.message
+    assert colour_at(ui.panel(SrmrPanel).timeline.strip, 20, 0.6) == QColor("white")
+    assert EarpiecePanel not in ui.shown()
+    ui.window.desk.docks[ui.panel(EarpiecePanel)].toggleViewAction().trigger()
+    ui.settle()
+    assert ui.panel(EarpiecePanel).curves[0].getData()[1].size == 18
+
+
+@pytest.mark.parametrize(("scene", "work"), [("headset", "1"), ("headset", "2"), ("binaural", "1")])
+def test_every_panel_exports_as_png_svg_and_csv(ui, tmp_path, scene, work):
+    ui.play(scene, scene, 5)
+    ui.press(work)
+    for panel, dock in ui.window.desk.docks.items():
+        for kind in ("png", "svg", "csv") if panel.isVisible() else ():
+            export(dock, panel, tmp_path / f"{panel.title}.{kind}", kind)
+        if panel.isVisible():
+            assert QImage(str(tmp_path / f"{panel.title}.png")).size() == dock.size()
+            assert (
+                panel.title
+                in ElementTree.parse(tmp_path / f"{panel.title}.svg").getroot().itertext()
+            )
+            assert (tmp_path / f"{panel.title}.csv").read_text().count(",") >= 1
+    if work == "1":
+        with (tmp_path / "SRMR.csv").open() as file:
+            *_, last = csv.DictReader(file)
+        key = next(iter(ui.panel(SrmrPanel).tiles))
+        assert float(last[key]) == pytest.approx(ui.history.latest.scores[key], abs=1e-4)
+        assert f'stroke="{theme.colours.blue}"' in (tmp_path / "SRMR.svg").read_text()
+
+
+def test_presenting_is_full_screen_with_larger_type_and_the_help_lists_the_keys(ui):
+    ui.play("headset", "headset", 3)
+    height = ui.panel(SrmrPanel).tiles[KEY].height()
+    ui.press("P")
+    assert ui.window.isFullScreen()
+    assert not ui.window.tools.isVisible()
+    assert (
+        ui.panel(SrmrPanel).tiles[KEY].height() >= height * ui.window.screen().size().height() / 720
+    )
+    ui.press("H")
+    assert ui.window.help.keys["R"] == "Start or stop recording"
+    ui.press("Esc")
+    ui.press("Esc")
+    assert ui.window.tools.isVisible()
+
+
+def test_one_clipped_sample_lights_the_clip_lamp(ui, wav):
     x = signals.speech(2)
     x[9000] = 1
-    meter = play(Choice("file", str(wav("a.wav", x))), "single")[LevelsPanel].meters[0]
-    assert meter.clipped
-
-
-def test_a_fault_is_shown_as_plain_text_and_the_picker_recovers(window, play, qtbot):
-    assert not play(Choice("file", "<b>absent.wav"), "single")
-    assert window.message.text() == "<b>absent.wav: no such file"
-    assert window.message.textFormat() == Qt.TextFormat.PlainText
-    window.picker.source.activated.emit(window.picker.source.findText("Demo: binaural"))
-    qtbot.waitUntil(lambda: "talker in front" in window.message.text(), timeout=60_000)
-    assert window.picker.preset.currentText() == "binaural"
-
-
-def test_the_picker_changes_channels_and_preset(window, qtbot, play):
-    play(Choice("demo", "headset"), "headset", 0.2)
-    window.picker.channels["iem"].setValue(2)
-    qtbot.waitUntil(lambda: window.history.latest is not None)
-    inner, outer = window.history.latest.levels
-    assert inner.rms_db == outer.rms_db
-    window.picker.preset.activated.emit(window.picker.preset.findText("both"))
-    qtbot.waitUntil(lambda: "no channel 3" in window.message.text())
-    assert len(window.picker.channels) == 4
-
-
-def test_a_picked_device_is_remembered_and_its_loss_blanks_the_scores(monkeypatch, qtbot):
-    with sound_card.pulse(monkeypatch) as server:
-        window = Window()
-        qtbot.addWidget(window)
-        sources = window.picker.source
-        qtbot.waitUntil(lambda: sources.findText("headset (ALSA)") >= 0, timeout=20_000)
-        sources.activated.emit(sources.findText("headset (ALSA)"))
-        qtbot.waitUntil(lambda: window.history.latest is not None, timeout=60_000)
-        with qtbot.waitSignal(window.ended, timeout=20_000):
-            server.kill()
-        choice, rig = memory.recall()
-    assert "stopped sending audio" in window.message.text()
-    assert window.panels[0].tiles[KEY].status.text() == "gap"
-    assert (choice, rig.channels) == (Choice("device", "headset (ALSA)"), {"iem": 1, "oem": 2})
+    ui.play(Choice("file", str(wav("a.wav", x))), "single")
+    assert ui.window.time_bar.meters[0].clipped

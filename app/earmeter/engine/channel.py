@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from earmeter.engine.model_files import estimator_weights
-from earmeter_dsp.core import Floats
+import numpy as np
+from earmeter_dsp.core import HOP_MS, Floats
+from earmeter_dsp.levels import plain_offset
 from earmeter_dsp.estimator.blind import Voice, VoiceFinder
 from earmeter_dsp.resample import Resampler
 from earmeter_dsp.spectra import RATE_HZ, ShortTimeSpectra
@@ -34,12 +36,18 @@ class Filterbanks:
         self._envelopes = {rate: Envelopes(rate) for rate, _ in banks}
         self._energies = {bank: ModulationEnergy(*bank) for bank in banks}
         self._resamplers = {rate: Resampler(sample_rate, rate) for rate in self._envelopes}
+        self._opening = sample_rate * HOP_MS // 1000
+        self.offset = np.float32(0)
+        """The DC that is taken off, as the step that it starts with would ring in every band."""
 
     def modulation(self, samples: Floats) -> dict[Filterbank, Floats]:
         """The frames that these samples complete, (hops, 23, 8) for each filterbank."""
         return self._frames(self._resample(samples))
 
     def _resample(self, samples: Floats) -> dict[int, Floats]:
+        if self._opening:
+            self.offset, self._opening = np.float32(plain_offset(samples[: self._opening])), 0
+        samples = samples - self.offset if self.offset else samples
         return {rate: resampler.push(samples) for rate, resampler in self._resamplers.items()}
 
     def _frames(self, audio: dict[int, Floats]) -> dict[Filterbank, Floats]:

@@ -108,7 +108,7 @@ class Monitor:
             raise InputError(f"a gap is a whole number of samples, not {lost_samples!r:.40}")
         self._dropouts += self._received != self._gap_until
         self._gap_until = self._received + lost_samples
-        return self._push_silence(lost_samples)
+        return self.push(np.broadcast_to(np.float32(0), (lost_samples, self._width)))
 
     def set(self, address: str, value: float) -> None:
         """Move a parameter of the chain, such as ``canceller.step``, from the next reading on."""
@@ -137,15 +137,17 @@ class Monitor:
     def finish(self) -> list[Reading]:
         """At the end of the audio, the reading that was still waiting for its 16 ms, if any."""
         missing = self._due - self._received
-        return self._push_silence(missing) if missing <= self._look_ahead else []
+        if missing > self._look_ahead:
+            return []
+        rest = np.zeros((missing, self._width), np.float32)
+        for role, number in self.rig.channels.items():
+            rest[:, number - 1] = self._channels[role].offset
+        return self.push(rest)
 
     def require_channels(self, available: int) -> None:
         """Refuse a source that lacks the channel of some role."""
         for role, number in self.rig.channels.items():
             require_channel(number, available, f" for the role {role}")
-
-    def _push_silence(self, count: int) -> list[Reading]:
-        return self.push(np.broadcast_to(np.float32(0), (count, self._width)))
 
     def _boundary(self, hop: int) -> int:
         return -(-hop * HOP_MS * self.sample_rate // 1000)

@@ -48,6 +48,7 @@ ENHANCED = "enhanced"
 
 LEAST_SPEECH_S = 1.0
 MOST_WINDOW_S = 600.0
+MOST_METRICS = 16
 _OTHER_SCORES = {"quality", "snr", "attenuation", "wearer-speaking"}
 _USUAL_METRICS = {"iem": ("srmr-iem", "srmr-norm"), "reference": ()}
 
@@ -98,6 +99,10 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
         if ("left" in self.channels) != ("right" in self.channels):
             raise ValueError("the roles left and right need each other")
         for role, metrics in self.metrics.items():
+            if len(metrics) > MOST_METRICS:
+                raise ValueError(
+                    f"{role} has {len(metrics)} metrics, and may have at most {MOST_METRICS}"
+                )
             if len({metric.name for metric in metrics} - _OTHER_SCORES) < len(metrics):
                 raise ValueError(f"a metric for {role} has the name of another score")
             if toolbox := next((metric for metric in metrics if metric.toolbox), None):

@@ -75,7 +75,8 @@ class ChannelScorer:
     def finish(self) -> None:
         self._inspection.require_length(LEAST_MS)
         self._inspection.require_sound()
-        self._analyse(np.zeros(self._rate * LOOK_AHEAD_MS // 1000 + 1, np.float32))
+        size = self._rate * LOOK_AHEAD_MS // 1000 + 1
+        self._analyse(np.full(size, self._stages.offset, np.float32))
 
     @property
     def speech_share(self) -> float:
@@ -98,8 +99,11 @@ class ChannelScorer:
         assert judge
         gate = self._spoken >= _LEAST_QUALITY_HOPS
         sizes = window_sizes(self._spoken if gate else self._hops - _FIRST)
-        windows = regrouped(self._complete(self._quality_rows, gate), sizes)
-        return Quality(fmean(judge(window).score for window in windows))
+        spools = self._quality_rows, self._frames[judge.filterbank]
+        windows = zip(
+            *(regrouped(self._complete(spool, gate), sizes) for spool in spools), strict=True
+        )
+        return Quality(fmean(judge(quality_rows(*window)).score for window in windows))
 
     @property
     def _hops(self) -> int:
@@ -133,10 +137,8 @@ class ChannelScorer:
             analysis = self._stages.push(samples)
             frames = analysis.frames
             self._speech.extend(map(self._gate.push, analysis.voice.speech))
-            if judge := self._judge:
-                self._quality_rows.append(
-                    quality_rows(judge.rows(analysis), frames[judge.filterbank])
-                )
+            if self._judge:
+                self._quality_rows.append(self._judge.rows(analysis))
         else:
             frames = self._stages.modulation(samples)
         for bank, new in frames.items():

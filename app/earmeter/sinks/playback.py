@@ -93,7 +93,7 @@ class Playback(Sink):
                 return
             ears = zip(resamplers, (sound[:, 0], sound[:, -1]), strict=False)
             out = np.column_stack([r.push(np.ascontiguousarray(ear)) for r, ear in ears])
-            process.write(out.clip(-CEILING, CEILING).tobytes())  # resampling can overshoot
+            process.write(out.clip(-CEILING, CEILING).tobytes())
 
     def _hops(self) -> Iterator[tuple[Floats, Floats, bool]]:
         """With whether each comes from a live microphone."""

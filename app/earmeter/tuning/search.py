@@ -26,7 +26,7 @@ from earmeter_dsp.spectra import RATE_HZ
 TRIALS, MOST_TRIALS = 200, 5000
 MOST_S = 600
 
-_LEAST_GAIN = 0.01  # of the score
+_LEAST_GAIN = 0.003  # of the score
 # A search finds a metric's blind spots at the ends of the ranges. So a setting must earn this share
 # of the score for each squared range that it lies from the defaults.
 _PULL = 0.4

@@ -63,6 +63,15 @@ class Desk(QMainWindow):
         self._context.memory.layouts.pop(self._key, None)
         self._arrange()
 
+    def open_all(self) -> None:
+        """Every panel in sight at once, with no tabs."""
+        self._lay_out([[panel] for panel in sorted(self.docks, key=lambda p: p.place)])
+        for dock in self.docks.values():
+            dock.show()
+        self._share_out()
+        self._usual = None
+        self.remember()
+
     def resizeEvent(self, event: QResizeEvent) -> None:  # noqa: N802
         super().resizeEvent(event)
         if self._key not in self._context.memory.layouts:
@@ -83,34 +92,35 @@ class Desk(QMainWindow):
     def _arrange(self) -> None:
         """A hidden panel is a tab of those in its place, so that it comes back there."""
         panels = sorted(self.docks, key=lambda panel: (panel.place, self.work not in panel.works))
-        places = [[self.docks[p] for p in group] for _, group in groupby(panels, lambda p: p.place)]
-        firsts = {self._panel(docks[0]).place: docks[0] for docks in places}
-        self._columns = {
-            c: [d for (column, _), d in firsts.items() if column == c] for c, _ in firsts
-        }
+        places = [list(group) for _, group in groupby(panels, lambda panel: panel.place)]
+        self._lay_out(places)
+        for panel, dock in self.docks.items():
+            dock.setVisible(self.work in panel.works)
+        for first, *_ in places:
+            self.docks[first].raise_()
+        if (state := self._context.memory.layouts.get(self._key)) and self.restoreState(state):
+            self._usual = None
+        else:
+            self._share_out()
+
+    def _lay_out(self, places: list[list[Panel]]) -> None:
+        """The panels of each place, column by column from the top."""
+        self._columns: dict[int, list[QDockWidget]] = {}
+        for first, *_ in places:
+            self._columns.setdefault(first.place[0], []).append(self.docks[first])
         for dock in self.docks.values():
             self.removeDockWidget(dock)
             dock.setFloating(False)
-        for docks in self._columns.values():
-            self.addDockWidget(
-                Qt.DockWidgetArea.LeftDockWidgetArea, docks[0], Qt.Orientation.Horizontal
-            )
-            docks[0].show()
+        for top, *_ in self._columns.values():
+            self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, top, Qt.Orientation.Horizontal)
+            top.show()
         for docks in self._columns.values():
             for upper, lower in pairwise(docks):
                 self.splitDockWidget(upper, lower, Qt.Orientation.Vertical)
                 lower.show()
         for first, *others in places:
-            for dock in others:
-                self.tabifyDockWidget(first, dock)
-        for panel, dock in self.docks.items():
-            dock.setVisible(self.work in panel.works)
-        for first, *_ in places:
-            first.raise_()
-        if (state := self._context.memory.layouts.get(self._key)) and self.restoreState(state):
-            self._usual = None
-        else:
-            self._share_out()
+            for panel in others:
+                self.tabifyDockWidget(self.docks[first], self.docks[panel])
 
     def _share_out(self) -> None:
         shown = {c: [d for d in docks if not d.isHidden()] for c, docks in self._columns.items()}
@@ -125,9 +135,6 @@ class Desk(QMainWindow):
         if layout := self.layout():
             layout.activate()
         self._usual = bytes(self.saveState().data())
-
-    def _panel(self, dock: QDockWidget) -> Panel:
-        return next(panel for panel, its in self.docks.items() if its is dock)
 
     def _menu_button(self, panel: Panel) -> QToolButton:
         made, dock = QToolButton(autoRaise=True), self.docks[panel]

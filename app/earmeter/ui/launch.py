@@ -14,17 +14,17 @@ from earmeter.ui.window import Window
 _SWITCH_S = 0.0005
 
 
-def open_window() -> Window:
+def prepare_process() -> None:
     # The analysis gives up the GIL for every kernel, and by default would wait 5 ms to get it back.
     sys.setswitchinterval(_SWITCH_S)
     gc.freeze()  # or each full collection walks all of numba and Qt, and drops a frame
-    return Window()
 
 
 def launch(plan: Plan | None, screenshot: Path | None = None, present: bool = False) -> None:
     """With no plan it starts with the set-up."""
     app = QApplication.instance() or QApplication(["earmeter"])
-    window = open_window()
+    prepare_process()
+    window = Window()
     failures: list[str] = []
 
     def finish(error: str) -> None:

@@ -74,6 +74,7 @@ def _entries(w: "Window") -> dict[str, list[_Entry]]:
             ("Scroll forward", ".", scroll(0.25)),
             ("Light or dark", "D", w.change_theme),
             ("Present", "P;F11", w.present),
+            ("Open every panel", "", lambda: w.desk.open_all() if w.desk else None),
             ("Reset the layout", "", lambda: w.desk.reset() if w.desk else None),
         ],
         "&Sound": [

@@ -42,11 +42,12 @@ class Tile(QWidget):
 
     def display(self, point: Point, status: str, unsure: bool = False) -> None:
         passed = alert(self._context, self.key, point.value)
+        reason = (point.reason or "").partition(":")[0]
         mark = "≈" if unsure or point.fill < _SURE_FILL else ""
         number = "–" if point.value is None else mark + self._meaning.text(point.value)
         shown = (
             number,
-            point.reason or (f"⚠ {passed}" if passed else status),
+            " ".join(filter(None, (reason, passed and f"⚠ {passed}"))) or status,
             bool(point.reason),
             bool(passed),
             point.fill,

@@ -72,7 +72,8 @@ def _wearer_speaks(row: Floats, speech: bool, most_gain: float, s: _State) -> bo
             for k in range(BINS):
                 s.path[k], s.norm[k] = 0, 0
     if wearer[_SINCE_SPEECH] <= _WORD:
-        most_gain *= _SPEECH_MARGIN
+        known = wearer[_OWN_GAIN] if wearer[_OWN_HOPS] > _WORD else 0
+        most_gain = _SPEECH_MARGIN * max(most_gain, 0.7 * known)
     if wearer[_OWN_HOPS] > _WORD:
         most_gain = min(most_gain, wearer[_OWN_GAIN] * _UNDER_VOICE)
     return bool(min(inside, left) > outside * most_gain)
@@ -92,6 +93,7 @@ def _adapt(row: Floats, step: float, s: _State) -> None:
     left[0], left[-1] = left[1], left[-2]
     for k in range(BINS):
         outside = np.float64(row[1, k]) + 1e-30
+        rare = outside > 1.5 * s.level[k]  # a knock has to count for the hops that it is alone in
         s.level[k] += (0.5 if outside > s.level[k] else 0.03) * (outside - s.level[k])
         # However faint, noise counts if what the path makes of it does.
         passed = _power(s.path[k]) * outside / (row[0, k] + 1e-30)
@@ -99,7 +101,7 @@ def _adapt(row: Floats, step: float, s: _State) -> None:
         unexplained = (left[k] + left[k + 1] + left[k + 2]) / 3 + 0.003 * row[0, k] + 1e-30
         # An error that keeps its direction from hop to hop means that the plug has moved.
         heading = cross[k] * (1 / np.sqrt(outside * unexplained))
-        s.drift[k] += 0.25 * excited * (heading - s.drift[k])
+        s.drift[k] += (0.5 if rare else 0.25) * excited * (heading - s.drift[k])
         moved = -_MOVED
         for near in range(k, k + 7):
             moved += agreement[near] / 7
