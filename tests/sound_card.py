@@ -71,6 +71,12 @@ def _server(monkeypatch, command, ready, rest_s=0):
             server.stop()
 
 
+def channel_map(count):
+    """ALSA's own, so that the server mixes nothing."""
+    names = "front-left", "front-right", "rear-left", "rear-right"
+    return ",".join(names[:count]) if count > 1 else "mono"
+
+
 def pulse(monkeypatch, rate=RATE, channels=2):
     def command(folder):
         sink = "module-null-sink format=float32le norewinds=1"
@@ -78,7 +84,10 @@ def pulse(monkeypatch, rate=RATE, channels=2):
             *"pulseaudio -n --daemonize=no --exit-idle-time=-1".split(),
             *("--use-pid-file=no", "--disable-shm=yes"),
             *("-L", f"module-native-protocol-unix socket={folder}/s auth-anonymous=1"),
-            *("-L", f"{sink} sink_name=mic rate={rate} channels={channels}"),
+            *(
+                "-L",
+                f"{sink} sink_name=mic rate={rate} channels={channels} channel_map={channel_map(channels)}",
+            ),
             *("-L", f"{sink} sink_name=out rate={RATE} channels=2"),
         ]
 

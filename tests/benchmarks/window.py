@@ -104,7 +104,9 @@ def main(seconds, patch, folder):
     window.setGeometry(0, 0, 1920, 1080)
     window.show()
     window.listen(Plan(Choice("device", "headset"), load_rig("both")))
-    with sound_card.running("paplay", "-d", "mic", "--no-remap", f"{folder}/a.wav"):
+    with sound_card.running(
+        "paplay", "-d", "mic", f"--channel-map={sound_card.channel_map(4)}", f"{folder}/a.wav"
+    ):
         while not (window.context and window.context.history.end_s > 8):
             wait(0.5)
         history = window.context.history
@@ -114,7 +116,6 @@ def main(seconds, patch, folder):
         measure("As it opens", window, seconds, skipped)
         window.desk.open_all()
         measure("Every panel in sight", window, seconds, skipped)
-        window.grab().save("/tmp/a.png")
         window.context.view.zoom(KEPT_S)
         measure("The same, over the whole hour", window, seconds, skipped)
         window.context.view.zoom(30 / KEPT_S)

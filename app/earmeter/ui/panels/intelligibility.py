@@ -32,9 +32,7 @@ class IntelligibilityPanel(TimelinePanel):
             Trace(f"{KEY}.right", c.orange, 1.3),
         ]
         tiles = [Tile(context, trace.key, trace.colour) for trace in traces]
-        self.fill(
-            tiles, Timeline(context, [Scale("Understood (%)", 0, 1, 0.25, 100)], traces, band=True)
-        )
+        self.fill(tiles, Timeline(context, [Scale("Per cent", 0, 1, 0.25, 100)], traces, band=True))
 
     def refresh(self, number: int) -> None:
         (low, high), _, note = self.context.history.estimate(number) or ((0, 0), None, None)

@@ -85,9 +85,16 @@ class TimelinePanel(Panel):
         self.sentence.setVisible(self.height() > theme.px(_ROOM_FOR_A_SENTENCE))
 
     def tick(self) -> None:
+        """It is drawn again once something has moved by a quarter of a pixel."""
         view, history = self.context.view, self.context.history
-        seen = min(history.end_s, view.end_s + 1), tuple(self.context.memory.alerts.values())
-        if (drawn := (view.end_s, view.span_s, view.cursor_s, *seen)) != self._drawn:
+        quarters = 4 * self.timeline.strip.width() / view.span_s
+        ends = (
+            round(quarters * end_s) for end_s in (view.end_s, min(history.end_s, view.end_s + 1))
+        )
+        limits = self.context.memory.alerts.values()
+        if (
+            drawn := (*ends, view.span_s, view.cursor_s, len(history.events), *limits)
+        ) != self._drawn:
             self._drawn = drawn
             self.timeline.strip.update()
 

@@ -1,0 +1,115 @@
+"""earmeter beside other people's code, in turns in one process."""
+
+import contextlib
+import io
+from functools import partial
+from importlib.util import find_spec
+
+import numpy as np
+
+import earmeter
+from earmeter.engine.quality import QUALITY
+from earmeter.engine.rig import load_rig
+from earmeter.tuning.take import Take
+from earmeter_dsp.core import hops
+from earmeter_dsp.srmr.envelopes import Envelopes
+from tests import reference
+from tests.benchmarks.timing import headset, side_by_side, speech, stems
+from tests.signals import RATE
+
+
+def srmr_peers(x, rate):
+    if not find_spec("srmrpy"):
+        return {"the float64 reference (no SRMRpy)": partial(reference.srmr, x, rate, "srmr")}
+    from srmrpy import srmr
+
+    return {
+        f"SRMRpy {name}": partial(srmr, x, rate, fast=fast)
+        for name, fast in (("exact", False), ("approximate", True))
+    }
+
+
+def against(title, ours, peers):
+    mine, *theirs = side_by_side(ours, *peers.values())
+    ratios = (
+        f"{t / mine:.3g} x {name} ({1000 * t:.0f} ms)"
+        for name, t in zip(peers, theirs, strict=True)
+    )
+    print(f"{title}: {1000 * mine:.2f} ms", *ratios, sep="; ")
+
+
+def srmr():
+    for seconds in (10, 2):
+        x = speech(seconds).astype(float)
+        against(
+            f"srmr, {seconds} s at 16 kHz",
+            partial(earmeter.srmr, x, RATE, "srmr"),
+            srmr_peers(x, RATE),
+        )
+    for rate in (48000, 44100):
+        ours = partial(earmeter.srmr, speech(10, rate).astype(float), rate)
+        against(
+            f"srmr-iem, 10 s at {rate} Hz (peer at 8 kHz)",
+            ours,
+            srmr_peers(speech(10, 8000).astype(float), 8000),
+        )
+    loud = speech(20)
+    calls = (
+        partial(earmeter.srmr, x, RATE, "srmr") for x in (np.pad(loud[:RATE], (0, 19 * RATE)), loud)
+    )
+    print(
+        "silence after loud speech costs {:.2f} of what speech does".format(
+            np.divide(*side_by_side(*calls))
+        )
+    )
+
+
+def main_kernel():
+    stage, x = Envelopes(RATE), speech(4)
+    (taken,) = side_by_side(lambda: stage.push(x))
+    # For each sample: 16 for the resonators, 23 / 4 to read them, and 64 / 16 for the Hilbert filter.
+    operations = (16 + 23 / 4 + 4) * x.size
+    print(f"the gammatone kernel: {operations / taken / 1e9:.2f} vector multiply-adds a nanosecond")
+
+
+def others():
+    voice, noise = stems(10)
+    peers = {}
+    if find_spec("clarity"):
+        from clarity.evaluator.mbstoi import mbstoi
+
+        def peer():
+            with contextlib.redirect_stderr(io.StringIO()):
+                mbstoi(*voice.T.astype(float), *(voice + noise).T.astype(float), RATE)
+
+        peers = {"MBSTOI": peer}
+    against(
+        "intelligibility from stems, 10 s",
+        partial(earmeter.intelligibility, None, RATE, voice, noise),
+        peers,
+    )
+    x, peers = speech(10).clip(-1, 1), {}
+    if find_spec("speechmos"):
+        from speechmos import dnsmos
+
+        peers = {"DNSMOS": partial(dnsmos.run, x, RATE)}
+    against("quality, 10 s", partial(earmeter.quality, x, RATE), peers)
+
+
+def tuning():
+    audio = headset(10)
+    name, exact = next(iter(srmr_peers(audio[:, 0].astype(float), RATE).items()))
+    twenty = {f"twenty of {name}": lambda: [exact() for _ in range(20)]}
+    against("200 trials on 10 s", partial(earmeter.tune, audio, RATE), twenty)
+    rig, take = load_rig("tuning"), Take(headset(20).T.copy(), RATE, hops(10))
+    enhancers, measures = rig.enhancers, [QUALITY, *rig.metrics_for("iem")]
+    against(
+        "a loop of 10 s and its run-up, scored again",
+        lambda: take.assess(take.processed(enhancers, {}), measures),
+        {},
+    )
+
+
+def main():
+    for part in (srmr, main_kernel, others, tuning):
+        part()
