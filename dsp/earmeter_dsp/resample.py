@@ -31,24 +31,25 @@ def _phases(up: int, down: int) -> Floats:
 
 @kernel
 def _interpolate(x: Floats, phases: Floats, position: int, up: int, down: int, out: Floats) -> None:
+    """Outputs that lie `up` apart share their taps, so four of them are summed at a time."""
     count, taps = phases.shape
-    start, fraction = 0, position
     whole, part = divmod(down, up)
-    rows = np.arange(up) * count // up * taps
-    for n in range(out.size):
-        row = rows[fraction]
-        even = odd = splat(0)
-        for k in range(0, taps - WIDTH, 2 * WIDTH):
-            even = fma(load(x, start + k), load(phases, row + k), even)
-            odd = fma(load(x, start + k + WIDTH), load(phases, row + k + WIDTH), odd)
-        if taps % (2 * WIDTH):
-            even = fma(load(x, start + taps - WIDTH), load(phases, row + taps - WIDTH), even)
-        out[n] = total(even + odd)
-        start += whole
-        fraction += part
-        if fraction >= up:
-            start += 1
-            fraction -= up
+    for first in range(0, out.size, 4 * up):
+        start, fraction = first // up * down, position
+        for n in range(first, min(first + up, out.size)):
+            row, more = fraction * count // up * taps, min(3, (out.size - 1 - n) // up)
+            b, c, d = start + min(1, more) * down, start + min(2, more) * down, start + more * down
+            s0 = s1 = s2 = s3 = splat(0)
+            for k in range(0, taps, WIDTH):
+                tap = load(phases, row + k)
+                s0, s1 = fma(load(x, start + k), tap, s0), fma(load(x, b + k), tap, s1)
+                s2, s3 = fma(load(x, c + k), tap, s2), fma(load(x, d + k), tap, s3)
+            sums = total(s0), total(s1), total(s2), total(s3)
+            for later in range(more + 1):
+                out[n + later * up] = sums[later]
+            start, fraction = start + whole, fraction + part
+            if fraction >= up:
+                start, fraction = start + 1, fraction - up
 
 
 @kernel

@@ -174,3 +174,17 @@ last = monitor.push(np.frombuffer((voice * [3, 1, 1]).tobytes()).reshape(-1, 3))
 print(before > 0, kernels() - before, None in last.scores.values())
 """
     assert run_python(code).split() == ["True", "0", "False"]
+
+
+@pytest.mark.parametrize("snr_db", [5, -5])
+def test_a_live_reference_follows_a_talker_who_walks_round_the_head(snr_db):
+    voice = signals.speech(40)
+    noise = signals.at(signals.noise_like(voice), 60) * 10 ** (-snr_db / 20)
+    speech = np.vstack((signals.at(voice, 0)[: 28 * RATE], signals.at(voice, -50)[28 * RATE :]))
+    audio = np.column_stack((speech + noise, np.roll(voice, -300)))
+    readings = signals.readings(audio, "binaural", channels={"left": 1, "right": 2, "reference": 3})
+    for end_s in (8, 27, 37):
+        part = slice(round((end_s - 4.7) * RATE), end_s * RATE)
+        exact = earmeter.intelligibility(None, RATE, speech[part], noise[part])
+        live = readings[round(end_s / 0.064)]["intelligibility"].detail
+        assert live.effective_snr_db == pytest.approx(exact.effective_snr_db, abs=1.5)

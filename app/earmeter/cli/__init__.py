@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that help is quick."""
 
+import gc
 import os
 import signal
 import sys
@@ -24,6 +25,8 @@ from earmeter.cli import (
 )
 from earmeter.cli.common import say
 from earmeter.errors import InputError
+
+_GC_OBJECTS = 100_000
 
 app = typer.Typer(
     help="A real-time speech monitor for headsets and binaural microphones.\n\n"
@@ -55,6 +58,8 @@ for command in (
 def main() -> None:
     # Our matrices are tiny: a pool of BLAS threads would only spin beside the audio.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Loading numba makes many objects and little garbage; looking for it would slow every start.
+    gc.set_threshold(_GC_OBJECTS)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -66,3 +71,5 @@ def main() -> None:
     except OSError as error:
         say(f"{error.filename}: {error.strerror}" if error.filename else str(error))
         sys.exit(2)
+    finally:
+        gc.freeze()  # or Python walks them all once more as it ends

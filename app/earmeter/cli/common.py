@@ -92,8 +92,7 @@ def run_batch(
     files = list(audio_files(paths))
     failed: set[object] = set()
 
-    def rows() -> Iterator[dict[str, object]]:
-        results = in_parallel(work, files, jobs)
+    def rows(results: Iterable[Sequence[dict[str, object]]]) -> Iterator[dict[str, object]]:
         # Rows that stream to the terminal are their own progress, and a bar would garble them.
         if sys.stderr.isatty() and (style == "table" or not sys.stdout.isatty()):
             results = progress(results, len(files), "Scoring")
@@ -101,8 +100,8 @@ def run_batch(
             failed.update(row["file"] for row in result if row["score"] is None)
             yield from result
 
-    with compilation_note(say):
-        print_rows(rows(), style)
+    with compilation_note(say), in_parallel(work, files, jobs) as results:
+        print_rows(rows(results), style)
     if failed:
         sys.stdout.flush()
         say(f"{len(failed)} of {len(files)} inputs lack a score; each row gives its reason")

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from earmeter.engine.model_files import estimator_weights
 import numpy as np
+
+from earmeter.engine.model_files import estimator_weights
 from earmeter_dsp.core import HOP_MS, Floats
-from earmeter_dsp.levels import plain_offset
 from earmeter_dsp.estimator.blind import Voice, VoiceFinder
+from earmeter_dsp.levels import plain_offset
 from earmeter_dsp.resample import Resampler
 from earmeter_dsp.spectra import RATE_HZ, ShortTimeSpectra
 from earmeter_dsp.srmr.envelopes import Envelopes

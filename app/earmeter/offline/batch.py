@@ -1,20 +1,66 @@
 """Spreads files over the processor's cores."""
 
+import multiprocessing
 import os
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 _Result = TypeVar("_Result")
 
+_MANY_FILES = 32
+_MOST_AT_A_TIME = 16
+_inherited: list[Callable[[Path], Any]] = []
 
+
+@contextmanager
 def in_parallel(
-    work: Callable[[Path], _Result], paths: Iterable[Path], jobs: int | None
-) -> Iterator[_Result]:
-    """Results in the order of the paths. The kernels release the GIL, so threads are enough."""
-    pool = ThreadPoolExecutor(jobs or os.cpu_count())
-    try:
-        yield from pool.map(work, paths)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    work: Callable[[Path], _Result], paths: Sequence[Path], jobs: int | None
+) -> Iterator[Iterator[_Result]]:
+    """Gives the results in the order of the paths.
+
+    The kernels release the GIL, so threads are enough for long files. Short ones spend half their
+    time in Python, and go to processes where those can be forked with the kernels loaded.
+    """
+    jobs = min(jobs or os.cpu_count() or 1, len(paths))
+    if jobs == 1:
+        yield map(work, paths)
+    elif sys.platform != "linux" or len(paths) < _MANY_FILES:
+        threads = ThreadPoolExecutor(jobs)
+        try:
+            yield threads.map(work, paths)
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+    else:
+        first, size = work(paths[0]), max(1, min(_MOST_AT_A_TIME, len(paths) // (8 * jobs)))
+        with ProcessPoolExecutor(
+            jobs, multiprocessing.get_context("fork"), _start, (work,)
+        ) as pool:
+            try:
+                yield chain([first], pool.map(_work, paths[1:], chunksize=size))
+            except BaseException:
+                for worker in multiprocessing.active_children():
+                    worker.kill()
+                raise
+
+
+def _start(work: Callable[[Path], Any]) -> None:
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+        os._exit(1)
+
+    _inherited.append(work)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def _work(path: Path) -> Any:
+    return _inherited[0](path)

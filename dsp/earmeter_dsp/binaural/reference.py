@@ -4,14 +4,15 @@ The path from that channel to each ear (delay, gain, head and room) is fitted by
 What the path predicts is the speech, and the rest is noise.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import fft
 from scipy.ndimage import uniform_filter
 
 from earmeter_dsp.core import Floats, segment
-from earmeter_dsp.spectra import FRAME, HOP, RATE_HZ, STEP
+from earmeter_dsp.spectra import FRAME, RATE_HZ, STEP, Spectra
 from earmeter_dsp.spectrogram import from_cells, to_cells
 
 CONTEXT = 8 * RATE_HZ
@@ -25,7 +26,6 @@ _TAPS = _EMPTY + _EARLY + _LATE
 _CELL = 128  # taps in a cell of the response's spectrogram
 _PLAIN_STEPS, _WEIGHTED_STEPS = 5, 8  # of conjugate gradients
 _ALONE, _IN_COMPANY = 3.5, 1.4  # times the fit's noise, for a cell to stay
-_REFIT_HOPS = 8
 
 
 def _flattened(x: Floats) -> Floats:
@@ -61,8 +61,8 @@ class _Fit:
     def residual(self) -> Floats:
         return self._ears - self._predict(self.taps)
 
-    def refine(self, weights: Floats, iterations: int) -> None:
-        """`weights` is on the cells of the ears' spectrogram."""
+    def refine(self, weights: Floats, iterations: int) -> Iterator[None]:
+        """`weights` is on the cells of the ears' spectrogram. It yields between steps."""
         mean = np.sum(weights * self._when, axis=1)
         spread = [np.interp(np.linspace(0, STEP, _TAPS + 1), range(STEP + 1), ear) for ear in mean]
         inverse = (1 / (spread * self._source_power)).astype(np.float32)
@@ -78,6 +78,7 @@ class _Fit:
         gradient, direction = pull(self.residual()), np.zeros_like(self.taps)
         before = np.ones((2, 1), np.float32)
         for _ in range(iterations):
+            yield None
             guided = fft.irfft(inverse * fft.rfft(gradient, 2 * _TAPS))[:, :_TAPS]
             now = dot(gradient, guided)
             direction = guided + now / before * direction
@@ -121,46 +122,43 @@ class Path:
 
     delay: int
     taps: Floats
+    _responses: dict[int, Spectra] = field(default_factory=dict, repr=False)
+
+    def latest(self, heard: Floats, size: int) -> tuple[Floats, Floats]:
+        """Speech and noise in the last samples of a reference and two ears, (3, n)."""
+        end = heard.shape[1] - max(0, _EARLY - self.delay)  # the ears wait for a late reference
+        speech = self.speech(heard[0], end - size, end)
+        return speech, segment(heard[1:], end - size, end) - speech
 
     def speech(self, reference: Floats, start: int, end: int) -> Floats:
         """The talker at the ears from sample `start` to `end`, shape (2, end - start)."""
         source = segment(reference, start - self.delay - _LATE + 1, end - self.delay + _EARLY)
         size = fft.next_fast_len(source.size, real=True)
-        full = fft.irfft(fft.rfft(source, size) * fft.rfft(self.taps, size), size)
+        if size not in self._responses:
+            self._responses[size] = fft.rfft(self.taps, size)
+        full = fft.irfft(fft.rfft(source, size) * self._responses[size], size)
         return np.asarray(full[:, self.taps.shape[1] - 1 : source.size])
 
 
 def fit_path(reference: Floats, ears: Floats) -> Path:
     """From a reference (n,) and ears (2, n) at 16 kHz."""
+    return next(path for path in fitting(reference, ears) if path)
+
+
+def fitting(reference: Floats, ears: Floats) -> Iterator[Path | None]:
+    """The same in steps of about equal work, of which the last gives the path."""
     delay = find_delay(reference, ears, min(MOST_DELAY, reference.size // 3))
+    yield None
     # Only where the reference is known, and has been for long enough to fill the room.
     start, end = max(0, delay + _LATE // 3), reference.size + min(delay - _EARLY, 0)
     end -= (end - start) % STEP
     x = segment(reference, start - delay - _LATE + 1, end - delay + _EMPTY + _EARLY)
     source_level, ear_level = x.std() + np.float32(1e-12), ears.std() + np.float32(1e-12)
     fit = _Fit(x / source_level, ears[:, start:end] / ear_level)
-    fit.refine(np.ones((2, 1, STEP + 1), np.float32), _PLAIN_STEPS)
-    fit.refine(_quietness(fit.residual()), _WEIGHTED_STEPS)
-    return Path(delay, _denoised(fit.taps) * (ear_level / source_level))
-
-
-class PathTracker:
-    """Fits the path twice a second while the talker speaks, to the last 8 s."""
-
-    def __init__(self) -> None:
-        self._history = np.zeros((3, 0), np.float32)
-        self._path: Path | None = None
-        self._unfitted_hops = 0
-
-    def push(self, reference: Floats, ears: Floats, talking: bool) -> tuple[Floats, Floats] | None:
-        """Take a hop; return speech and noise for it and the STEP before, or None at first."""
-        self._history = np.hstack((self._history[:, -CONTEXT:], np.vstack((reference, ears))))
-        self._unfitted_hops += talking
-        if self._unfitted_hops >= _REFIT_HOPS:
-            self._path, self._unfitted_hops = fit_path(self._history[0], self._history[1:]), 0
-        if self._path is None:
-            return None
-        # The ears wait for a reference that comes later than they do.
-        end = self._history.shape[1] - max(0, _EARLY - self._path.delay)
-        speech = self._path.speech(self._history[0], end - HOP - STEP, end)
-        return speech, segment(self._history[1:], end - HOP - STEP, end) - speech
+    yield None
+    yield from fit.refine(np.ones((2, 1, STEP + 1), np.float32), _PLAIN_STEPS)
+    yield None
+    weights = _quietness(fit.residual())
+    yield None
+    yield from fit.refine(weights, _WEIGHTED_STEPS)
+    yield Path(delay, _denoised(fit.taps) * (ear_level / source_level))

@@ -16,7 +16,7 @@ from earmeter_dsp.binaural import evidence
 from earmeter_dsp.binaural.intelligibility import Intelligibility, Judge
 from earmeter_dsp.core import Floats
 from earmeter_dsp.estimator.blind import ROW
-from earmeter_dsp.spectra import HOP, ShortTimeSpectra, spectra_of
+from earmeter_dsp.spectra import HOP, ShortTimeSpectra
 
 _SPOKEN = 1e-3  # of the loudest hop
 
@@ -45,7 +45,7 @@ class _Referenced:
     row_shape: tuple[int, ...] = evidence.STEM_ROW
 
     def __init__(self, rig: Rig) -> None:
-        from earmeter_dsp.binaural.reference import PathTracker  # brings in SciPy, which is slow
+        from earmeter_dsp.binaural.path_tracker import PathTracker  # brings in SciPy, slowly
 
         self._tracker, self._judge = PathTracker(), Judge(rig.model, rig.scale)
         self._waiting = np.zeros((3, 0), np.float32)
@@ -55,10 +55,7 @@ class _Referenced:
         self._waiting = audio[:, HOP:]
         talking = hop["reference"].voice.speech[0]
         stems = self._tracker.push(audio[0, :HOP], audio[1:, :HOP], talking)
-        if stems is None or not talking:
-            return None
-        speech, noise = ([spectra_of(ear) for ear in stem] for stem in stems)
-        return np.asarray(evidence.stem_rows(speech, noise)[0])
+        return np.asarray(evidence.stem_rows(*stems)[0]) if stems else None
 
     def estimate(self, rows: Floats) -> Intelligibility:
         if not rows[:, 0].any():
