@@ -6,6 +6,7 @@ import time
 from functools import cache
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 import soundfile
@@ -91,6 +92,16 @@ def two_earpieces(seconds):
     )
     audio = soxr.resample((np.hstack((left, right)) + other).astype(np.float32), RATE, 48000)
     return np.resize(audio, (round(seconds * 48000), 4))
+
+
+def write_sofa(path):
+    responses = np.zeros((3, 2, 64))
+    responses[:, :, 0] = [[1, 0.25], [0.25, 1], [9, 9]]
+    with h5py.File(path, "w") as sofa:
+        sofa["SourcePosition"] = [[0, 1, 0], [0, -1, 0], [0, -0.1, 1]]  # left, right, above
+        sofa["SourcePosition"].attrs["Type"] = "cartesian"
+        sofa["Data.IR"], sofa["Data.SamplingRate"] = responses, [48000]
+        sofa["Data.Delay"] = [[0, 30], [30, 0], [0, 0]]
 
 
 def wait_for(condition, seconds=30):

@@ -1,18 +1,119 @@
+"""Every example in the README and the manual runs."""
+
+import pickle
 import re
+import shlex
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import pytest
 
 import earmeter
-from tests import signals
+from earmeter.engine import monitor
+from tests import signals, sound_card
+from tests.signals import RATE
 
 DOCS = signals.ROOT / "docs"
+PAGES = ["../README.md", *sorted(page.name for page in DOCS.glob("*.md"))]
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
 
 
-def test_the_api_examples_run(capsys):
-    exec("\n".join(blocks("api.md", "python")), {})
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    return [
+        words[1:]
+        for line in lines
+        if (words := shlex.split(line, comments=True))[:1] == ["earmeter"]
+    ]
+
+
+@pytest.fixture
+def users_files(wav, tmp_path):
+    """What the examples take to be at hand."""
+    worn, (speech, noise) = signals.noisy_headset(6), signals.scene(60, 0)
+    sounds = {
+        "take": worn,
+        "mix": speech + noise,
+        "s": speech,
+        "n": noise,
+        "recordings/a": speech + noise,
+    }
+    sounds |= {name: signals.speech(4) for name in ("speech", "lapel", "takes/a", "talkers/a")}
+    for name, sound in (
+        sounds
+        | {"factory": signals.white(4), "fan": signals.white(3), "words/a": signals.speech(1)}
+    ).items():
+        wav(f"{name}.wav", sound)
+    for number in (1, 2):
+        wav(f"ZOOM0001/Tr{number}.WAV", worn[:, number - 1])
+    rated = [
+        wav(f"{n}.wav", signals.speech(2) + signals.white(2, 0.002 * n)).name for n in range(8)
+    ]
+    rows = "".join(f"{name},{90 - n * n},0.wav,{4 - n / 3}\n" for n, name in enumerate(rated))
+    (tmp_path / "ratings.csv").write_text(f"file,rating,reference,POLQA\n{rows}")
+    for folder in ("results", "configs"):
+        (tmp_path / folder).mkdir()
+    rows = "".join(f"t,t1,C{n},{90 - n * n}\n" for n in range(1, 8))
+    (tmp_path / "results/mushra.csv").write_text(
+        f"session_test_id,trial_id,rating_stimulus,rating_score\n{rows}"
+    )
+    stimuli = ", ".join(f"C{n}: {n}.wav" for n in range(1, 8))
+    (tmp_path / "configs/test.yaml").write_text(
+        f"pages: [{{type: mushra, id: t1, reference: 0.wav, stimuli: {{{stimuli}}}}}]"
+    )
+    signals.write_sofa(tmp_path / "head.sofa")
+    (tmp_path / "soft_clip.py").write_text(blocks("tuning.md", "python")[0])
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)])
+def test_the_commands_run(page, users_files, command, monkeypatch, port):
+    """As written, but on the virtual card, for a moment, and with a free port."""
+    swaps = {"Scarlett": "headset", "9000": port, "9001": port}
+    with sound_card.pulse(monkeypatch, channels=4):
+        for words in commands(page):
+            endless = words[0] == "demo" or "--device" in words
+            done = command(
+                *(swaps.get(word, word) for word in words), *["--duration", 0.5] * endless
+            )
+            assert done.stdout or done.stderr or words[0] in ("enhance", "demo")
+
+
+def test_the_python_examples_run(capsys, pulse, wav, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    wav("speech.wav", signals.speech(3))
+    code = "\n".join(blocks("../README.md", "python") + blocks("api.md", "python"))
+    with sound_card.running("paplay", "-d", "mic", wav("long.wav", signals.speech(200))):
+        exec(code.replace("Scarlett", "headset"), names := {})
     assert "(23, 8)" in capsys.readouterr().out
+    assert [r.score for r in names["results"]] == [
+        earmeter.srmr(x, RATE).score for x in names["corpus"]
+    ]
+
+
+def test_the_example_analyser_adds_a_score(monkeypatch):
+    exec(blocks("architecture.md", "python")[0], names := {})
+    monkeypatch.setattr(monitor, "FACTORIES", [*monitor.FACTORIES, names["analysers"]])
+    assert max(r.scores["iem.bass"] or 0 for r in signals.readings(signals.speech(2))) > 0.5
+
+
+def test_every_function_is_safe_in_threads_and_its_result_pickles():
+    worn, ears = signals.noisy_headset(6), sum(signals.scene(60, 0))
+    calls = [
+        partial(earmeter.srmr, worn, RATE, channel=1),
+        partial(earmeter.quality, worn, RATE, channel=1),
+        partial(earmeter.headset, worn, RATE),
+        partial(earmeter.intelligibility, ears, RATE),
+        partial(earmeter.intelligibility, ears, RATE, reference=signals.speech(4)),
+        partial(earmeter.tune, worn, RATE, trials=3),
+        partial(earmeter.enhance, worn, RATE),
+        lambda: signals.readings(worn, "tuning")[-1],
+    ]
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda call: repr(pickle.loads(pickle.dumps(call()))), 3 * calls))
+    assert together == 3 * [repr(call()) for call in calls]
 
 
 def test_the_preset_examples_load_and_run(tmp_path):

@@ -26,7 +26,7 @@ range_db = 30
 
 def test_the_eight_metrics_and_four_rigs_ship():
     assert len(shipped_names("metric")) == 8
-    assert shipped_names("rig") == ("binaural", "both", "headset", "single")
+    assert shipped_names("rig") == ("binaural", "both", "headset", "single", "tuning")
 
 
 @pytest.mark.parametrize("text", [METRIC, "\ufeff" + METRIC.replace("\n", "\r\n"), METRIC.upper()])
@@ -103,7 +103,7 @@ def test_channels_are_read_as_people_type_them():
 def test_every_shipped_model_is_small_and_has_a_card():
     cards = (signals.ROOT / "docs/models.md").read_text()
     paths = list((SHIPPED / "models").glob("*.npz"))
-    assert len(paths) == 4
+    assert len(paths) == 5
     for path in paths:
         assert path.stat().st_size < 2_000_000
         assert f"`{path.name}`" in cards

@@ -23,11 +23,18 @@ def main(patch, folder):
         sizes.append(status("VmRSS") // 1024)
         scores.append(readings[-1].scores)
     (last,) = monitor.finish()
-    worst = max(abs(scores[-1][key] / value - 1) for key, value in scores[10].items() if value)
+    # The extender's noise differs from turn to turn, so its scores are compared as means.
+    start, end = (
+        {key: np.mean([s[key] for s in part]) for key in scores[0]}
+        for part in (scores[5:45], scores[-40:])
+    )
+    for means, one in ((start, scores[10]), (end, scores[-1])):
+        means.update((key, value) for key, value in one.items() if not key.startswith("enhanced"))
+    worst = max(abs(end[key] / value - 1) for key, value in start.items())
     print(
         f"day: {count + 1} readings to {last.time_s} s; {sizes[10]} MB after 6 minutes and "
         f"{sizes[-1]} MB at the end; scores differ by {worst:.4%} at most"
     )
     assert (count + 1, last.time_s) == (1_350_000, 86400)
     assert sizes[-1] <= sizes[10] + 2
-    assert scores[-1] == pytest.approx(scores[10], rel=0.01)
+    assert end == pytest.approx(start, rel=0.01)

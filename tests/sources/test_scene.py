@@ -1,4 +1,3 @@
-import h5py
 import numpy as np
 import pytest
 
@@ -53,13 +52,7 @@ def test_kemars_sofa_file_gives_the_shipped_head():
 
 
 def test_a_sofa_files_coordinates_and_delays_are_honoured(tmp_path):
-    responses = np.zeros((3, 2, 64))
-    responses[:, :, 0] = [[1, 0.25], [0.25, 1], [9, 9]]
-    with h5py.File(tmp_path / "head.sofa", "w") as sofa:
-        sofa["SourcePosition"] = [[0, 1, 0], [0, -1, 0], [0, -0.1, 1]]  # left, right, above
-        sofa["SourcePosition"].attrs["Type"] = "cartesian"
-        sofa["Data.IR"], sofa["Data.SamplingRate"] = responses, [48000]
-        sofa["Data.Delay"] = [[0, 30], [30, 0], [0, 0]]
+    signals.write_sofa(tmp_path / "head.sofa")
     left, right = read_sofa(tmp_path / "head.sofa").response(90)
     assert (left.sum(), right.sum()) == pytest.approx((0.25, 1), abs=0.02)
     assert left.argmax() - right.argmax() == 10

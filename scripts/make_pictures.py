@@ -1,0 +1,95 @@
+"""Makes the manual's pictures of the real window: ``python -m scripts.make_pictures``.
+
+It needs a display, such as ``xvfb-run -s '-screen 0 1920x1080x24'``.
+"""
+
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from PIL import Image
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+
+from earmeter.engine.rig import load_rig
+from earmeter.sinks.plan import Plan
+from earmeter.sources.choice import Choice
+from earmeter.sources.demo import Demo
+from earmeter.ui.context import Context
+from earmeter.ui.launch import prepare_process
+from earmeter.ui.window import Window
+
+FOLDER = Path(__file__).parents[1] / "docs" / "images"
+_STEP_S, _FRAME_MS, _SMALL = 1.0, 220, (960, 540)
+
+
+def _wait(milliseconds: int) -> None:
+    QTimer.singleShot(milliseconds, QApplication.exit)
+    QApplication.exec()
+
+
+def _until(condition: Callable[[], object]) -> None:
+    while not condition():
+        _wait(10)
+    _wait(80)
+
+
+def _start(window: Window, choice: Choice, time_s: float) -> Context:
+    window.listen(Plan(choice, load_rig(choice.name), start_s=time_s))
+    _until(lambda: window.context and window.context.history.end_s > time_s)
+    assert window.context
+    return window.context
+
+
+def _picture(window: Window) -> Image.Image:
+    shot = window.grab().toImage()
+    return Image.frombytes(
+        "RGB", (shot.width(), shot.height()), bytes(shot.constBits()), "raw", "BGRX"
+    )
+
+
+def stills(window: Window) -> None:
+    for scene in ("headset", "binaural"):
+        _start(window, Choice("demo", scene), 21)
+        _picture(window).save(FOLDER / f"{scene}.png", optimize=True)
+    context = _start(window, Choice("tour", "headset"), 36)
+    assert isinstance(context.session.source, Demo)
+    context.session.source.steer("Auto-tune has found better settings than the first try")
+    window.take_up("Tune")
+    context.bench.freeze()
+    context.bench.set({"canceller.amount": 0.2, "extender.gain_db": -15})
+    context.bench.snapshot("First try")
+    context.tuner.start("quality", 200, 0)
+    _until(lambda: not context.tuner.searching)
+    context.bench.snapshot("Tuned")
+    _wait(300)
+    _picture(window).save(FOLDER / "tuning.png", optimize=True)
+    window.take_up("Monitor")
+
+
+def tour(window: Window) -> None:
+    frames = []
+    for scene, first_s, last_s in (("headset", 14, 48), ("binaural", 8, 29)):
+        context = _start(window, Choice("tour", scene), first_s)
+        while context.history.end_s < last_s:
+            context.session.hurry_until_s = context.history.end_s + _STEP_S
+            _until(lambda session=context.session: not session.hurrying)  # type: ignore[misc]
+            frames.append(_picture(window).resize(_SMALL, Image.Resampling.LANCZOS))
+    both = Image.new("RGB", (_SMALL[0], 2 * _SMALL[1]))
+    for place, frame in enumerate((frames[len(frames) // 2], frames[-1])):
+        both.paste(frame, (0, place * _SMALL[1]))
+    palette = both.quantize(200, Image.Quantize.MAXCOVERAGE, kmeans=2)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    first.save(FOLDER / "tour.gif", save_all=True, append_images=rest, duration=_FRAME_MS, loop=0)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as os.environ["XDG_CONFIG_HOME"]:
+        prepare_process()
+        app, window = QApplication([]), Window()
+        window.resize(1280, 720)
+        window.show()
+        stills(window)
+        tour(window)
+        window.close()
