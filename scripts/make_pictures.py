@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
@@ -76,10 +77,8 @@ def tour(window: Window) -> None:
             context.session.hurry_until_s = context.history.end_s + _STEP_S
             _until(lambda session=context.session: not session.hurrying)  # type: ignore[misc]
             frames.append(_picture(window).resize(_SMALL, Image.Resampling.LANCZOS))
-    both = Image.new("RGB", (_SMALL[0], 2 * _SMALL[1]))
-    for place, frame in enumerate((frames[len(frames) // 2], frames[-1])):
-        both.paste(frame, (0, place * _SMALL[1]))
-    palette = both.quantize(200, Image.Quantize.MAXCOVERAGE, kmeans=2)
+    samples = Image.fromarray(np.vstack(frames[::4]))
+    palette = samples.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     first.save(FOLDER / "tour.gif", save_all=True, append_images=rest, duration=_FRAME_MS, loop=0)
 

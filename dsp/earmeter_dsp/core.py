@@ -1,6 +1,7 @@
 """What every stage shares: array types, the time step and the way kernels are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -30,8 +31,10 @@ def kernel(function: _Function) -> _Function:
     """Compile on first use, cache on disk and run without the GIL."""
     # NaN and infinity keep their meaning, so that a kernel can look for them.
     relaxed = {"contract", "reassoc", "nsz", "arcp"}
-    jit = numba.njit(cache=True, nogil=True, fastmath=relaxed, error_model="numpy")
-    return cast(_Function, jit(function))
+    compiled: Any = numba.njit(nogil=True, fastmath=relaxed, error_model="numpy")(function)
+    with suppress(RuntimeError):  # neither the install nor the user's home can be written
+        compiled.enable_caching()
+    return cast(_Function, compiled)
 
 
 def require_range(name: str, value: float, least: float, most: float) -> None:

@@ -173,4 +173,10 @@ def test_an_lsl_inlet_gets_the_scores_under_their_keys(wav):
         sample = next(s for s in samples if np.isfinite(s["iem.quality"]))
         logged = next(r for r in map(json.loads, monitor.stdout) if r["time_s"] == sample["time_s"])
         inlet.close_stream()
+        listed = subprocess.run(["ss", "-tulnpH"], capture_output=True, text=True, check=True)
+        ports = [
+            line.split()[4] for line in listed.stdout.splitlines() if f"pid={monitor.pid}," in line
+        ]
+    assert ports
+    assert all("%lo:" in address for address in ports)
     assert sample["iem.quality"] == pytest.approx(logged["scores"]["iem.quality"])

@@ -211,6 +211,8 @@ def rig_from(table: dict[str, Any], path: Path, plugins: Mapping[str, Any]) -> R
     if "plugins" in table:
         raise InputError(f"{path}: a preset never runs code; name a plug-in with --plugin FILE")
     table["plugins"] = dict(plugins)
+    for key in table.keys() & {"scale", "intelligibility_at"}:
+        table[key] = str(table[key]).lower()
     table["origin"] = path.stem if path.is_relative_to(SHIPPED) else str(path.resolve())
     try:
         table["model"] = load_model(table.get("model"), path.parent)

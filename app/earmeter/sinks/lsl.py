@@ -1,7 +1,12 @@
 """Readings and events as Lab Streaming Layer outlets."""
 
-from collections.abc import Iterable
+import os
+import socket
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from math import nan
+from pathlib import Path
 
 from earmeter import extras
 from earmeter.engine.block import Sink
@@ -20,6 +25,29 @@ Interfaces = {127.0.0.1}
 """
 
 
+@contextmanager
+def _on_loopback() -> Iterator[None]:
+    """Whatever it is told, liblsl serves its data on every interface. Linux can undo that."""
+    if sys.platform != "linux":
+        yield
+        return
+    before = _sockets()
+    yield
+    for descriptor, _ in _sockets() - before:
+        with socket.socket(fileno=os.dup(descriptor)) as opened:
+            if opened.family == socket.AF_INET:
+                opened.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
+
+
+def _sockets() -> set[tuple[int, int]]:
+    found = set()
+    for entry in Path("/proc/self/fd").iterdir():
+        with suppress(OSError):  # it has been closed since
+            if entry.is_socket():
+                found.add((int(entry.name), entry.stat().st_ino))
+    return found
+
+
 class LslOut(Sink):
     """LSL has no absent value, so a score that is not fresh is NaN, as is its custom."""
 
@@ -35,7 +63,8 @@ class LslOut(Sink):
         )
         scores.set_channel_labels(labels)
         events = pylsl.StreamInfo("earmeter-events", "Markers", 1, 0, "string", "earmeter-events")
-        self._outlets = [pylsl.StreamOutlet(info) for info in (scores, events)]
+        with nullcontext() if network else _on_loopback():
+            self._outlets = [pylsl.StreamOutlet(info) for info in (scores, events)]
 
     def reading(self, reading: Reading) -> None:
         scores, events = self._outlets

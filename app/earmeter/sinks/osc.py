@@ -20,6 +20,7 @@ PREFIX = "/earmeter"
 
 _TICK_S = 0.025
 _MOST_PER_TICK = 50  # 2,000 messages a second, which no fader or script needs
+_MARKS_PER_S = 20
 _CALM_TICKS = 20
 _MOST_BYTES = 2048
 _SHOWN_S = 5
@@ -84,6 +85,7 @@ class OscIn(Sink):
             ) from None
         self._socket.setblocking(False)
         self._closed, self._shown_until = threading.Event(), 0.0
+        self._allowance: float = _MARKS_PER_S
         self._thread = threading.Thread(target=self._listen, name="earmeter-osc", daemon=True)
         self._thread.start()
 
@@ -108,6 +110,7 @@ class OscIn(Sink):
             for packet in waiting:
                 self._take(packet)
             waiting = arrived
+            self._allowance = min(self._allowance + _MARKS_PER_S * _TICK_S, _MARKS_PER_S)
             if time.monotonic() > self._shown_until:
                 self.problem = ""
 
@@ -118,10 +121,18 @@ class OscIn(Sink):
             return self._ignore("a malformed packet")
         for message in messages:
             try:
-                self._handle(_event(message))
+                event = _event(message)
+                if event.kind != "set":
+                    self._spend()
+                self._handle(event)
             except InputError as error:
                 self._ignore(f"a message: {error}")
         return None
+
+    def _spend(self) -> None:
+        if self._allowance < 1:
+            raise InputError(f"markers and snapshots came faster than {_MARKS_PER_S} a second")
+        self._allowance -= 1
 
     def _ignore(self, what: str) -> None:
         self.problem, self._shown_until = (

@@ -3,6 +3,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from contextlib import suppress
 from typing import Any, BinaryIO, NoReturn
 
@@ -35,8 +36,13 @@ def _end() -> NoReturn:
     os._exit(0)
 
 
-def _end_with_parent() -> None:
-    os.read(0, 1)
+def _end_with_parent(playing: bool) -> None:
+    """Playback reads its audio from the standard input, and may be stuck while that closes."""
+    parent = os.getppid()
+    while playing and os.getppid() == parent:
+        time.sleep(0.5)
+    if not playing:
+        os.read(0, 1)
     _end()
 
 
@@ -77,8 +83,7 @@ def _serve(request: dict[str, Any], out: BinaryIO) -> None:
 def main() -> None:
     request, out = json.loads(sys.argv[1]), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # sound libraries print
-    if request["job"] != "play":  # which reads its audio from there
-        threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_end_with_parent, args=(request["job"] == "play",), daemon=True).start()
     try:
         _serve(request, out)
     finally:
