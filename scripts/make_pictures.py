@@ -13,7 +13,7 @@ from PIL import Image
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
-from earmeter.engine.rig import load_rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.sinks.plan import Plan
 from earmeter.sources.choice import Choice
 from earmeter.sources.demo import Demo
@@ -77,7 +77,7 @@ def tour(window: Window) -> None:
             context.session.hurry_until_s = context.history.end_s + _STEP_S
             _until(lambda session=context.session: not session.hurrying)  # type: ignore[misc]
             frames.append(_picture(window).resize(_SMALL, Image.Resampling.LANCZOS))
-    samples = Image.fromarray(np.vstack(frames[::4]))
+    samples = Image.fromarray(np.vstack([np.asarray(frame) for frame in frames[::4]]))
     palette = samples.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     first.save(FOLDER / "tour.gif", save_all=True, append_images=rest, duration=_FRAME_MS, loop=0)

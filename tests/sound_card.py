@@ -79,14 +79,15 @@ def channel_map(count):
 
 def pulse(monkeypatch, rate=RATE, channels=2):
     def command(folder):
+        layout = f"channels={channels} channel_map={channel_map(channels)}"
         sink = "module-null-sink format=float32le norewinds=1"
         return [
-            *"pulseaudio -n --daemonize=no --exit-idle-time=-1".split(),
+            *("pulseaudio", "-n", "--daemonize=no", "--exit-idle-time=-1"),
             *("--use-pid-file=no", "--disable-shm=yes"),
             *("-L", f"module-native-protocol-unix socket={folder}/s auth-anonymous=1"),
             *(
                 "-L",
-                f"{sink} sink_name=mic rate={rate} channels={channels} channel_map={channel_map(channels)}",
+                f"{sink} sink_name=mic rate={rate} {layout}",
             ),
             *("-L", f"{sink} sink_name=out rate={RATE} channels=2"),
         ]

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 import earmeter
 from earmeter.engine.preset_files import SHIPPED, load_metric
-from earmeter.engine.rig import Rig, load_rig
+from earmeter.engine.rig import Rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.engine.session import Session
 from earmeter.lab.ratings import read_ratings
 from earmeter.lab.train import Manifest
@@ -23,7 +24,8 @@ RECORDING = signals.ROOT / "tests/recordings/format-1"
 many = settings(max_examples=120, suppress_health_check=list(HealthCheck))
 
 _WORDS = st.sampled_from(
-    [*Rig.__struct_fields__, *Metric.__struct_fields__, "format", "iem", "oem", "left", "srmr", "dnn",
+    [*Rig.__struct_fields__, *Metric.__struct_fields__, "format", "iem", "oem", "left",
+     "srmr", "dnn",
      "canceller", "extender", "step", "on", "range_db", "edges_hz", "gains_db", "", "\0", "~x", "/"]
 )  # fmt: skip
 _VALUES = st.recursive(

@@ -8,7 +8,7 @@ from scipy import signal
 
 import earmeter
 from earmeter.engine.reading import Reading
-from earmeter.engine.rig import load_rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.sources.headset import HeadsetSource
 from earmeter_dsp.core import Doubles, Flags, Floats, segment
 from earmeter_dsp.headset.leak import OCTAVES_HZ, Seal

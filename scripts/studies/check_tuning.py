@@ -10,7 +10,7 @@ from pystoi import stoi
 import earmeter
 from earmeter.engine.enhancers import Values
 from earmeter.engine.quality import Measure, load_measure, measure_name
-from earmeter.engine.rig import load_rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.sinks.rows import print_table
 from earmeter.sources.headset import HeadsetSource
 from earmeter.tuning import intrusive

@@ -9,7 +9,7 @@ import numpy as np
 
 import earmeter
 from earmeter.engine.quality import QUALITY
-from earmeter.engine.rig import load_rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.tuning.take import Take
 from earmeter_dsp.core import hops
 from earmeter_dsp.srmr.envelopes import Envelopes
@@ -58,16 +58,14 @@ def srmr():
         partial(earmeter.srmr, x, RATE, "srmr") for x in (np.pad(loud[:RATE], (0, 19 * RATE)), loud)
     )
     print(
-        "silence after loud speech costs {:.2f} of what speech does".format(
-            np.divide(*side_by_side(*calls))
-        )
+        f"silence after loud speech costs {np.divide(*side_by_side(*calls)):.2f} of what speech does"
     )
 
 
 def main_kernel():
     stage, x = Envelopes(RATE), speech(4)
     (taken,) = side_by_side(lambda: stage.push(x))
-    # For each sample: 16 for the resonators, 23 / 4 to read them, and 64 / 16 for the Hilbert filter.
+    # A sample takes 16 for the resonators, 23 / 4 to read them, and 4 for the Hilbert filter.
     operations = (16 + 23 / 4 + 4) * x.size
     print(f"the gammatone kernel: {operations / taken / 1e9:.2f} vector multiply-adds a nanosecond")
 

@@ -20,7 +20,7 @@ import soundfile
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QApplication
 
-from earmeter.engine.rig import load_rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.sinks.plan import Plan
 from earmeter.sources import device
 from earmeter.sources.choice import Choice

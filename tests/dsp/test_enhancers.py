@@ -3,7 +3,7 @@ import pytest
 from scipy import signal
 
 import earmeter
-from earmeter.engine.rig import load_rig
+from earmeter.engine.rig_files import load_rig
 from earmeter_dsp.enhance.processor import Parameter
 from scripts.studies import check_canceller, check_extender
 from scripts.studies.check_canceller import Cancelled

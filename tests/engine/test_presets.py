@@ -9,7 +9,7 @@ import earmeter
 from earmeter.cli.typed import parse_channels
 from earmeter.engine.model_files import load_model, read_arrays, write_arrays
 from earmeter.engine.preset_files import SHIPPED, load_metric, shipped_names
-from earmeter.engine.rig import load_rig
+from earmeter.engine.rig_files import load_rig
 from tests import signals
 from tests.signals import RATE
 

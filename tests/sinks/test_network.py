@@ -15,7 +15,7 @@ from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import build_msg
 
 import earmeter
-from earmeter.engine.rig import load_rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.engine.session import Session
 from earmeter.sinks.osc import endpoint
 from earmeter.sinks.plan import Outlets

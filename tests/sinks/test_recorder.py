@@ -17,7 +17,7 @@ from scipy.io import wavfile
 import earmeter
 from earmeter.engine.block import Block, Source
 from earmeter.engine.reading import Event
-from earmeter.engine.rig import load_rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.engine.session import Session
 from earmeter.sinks.growing import GrowingWav
 from earmeter.sinks.log import CsvLog

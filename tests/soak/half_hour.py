@@ -6,7 +6,7 @@ import sys
 import numpy as np
 from PySide6.QtWidgets import QApplication
 
-from earmeter.engine.rig import load_rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.sinks.plan import Outlets, Plan
 from earmeter.sources.choice import Choice
 from earmeter.sources.devices import list_devices

@@ -12,7 +12,7 @@ import pytest
 import soxr
 
 import earmeter
-from earmeter.engine.rig import load_rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.engine.session import Session
 from earmeter.sinks.plan import Plan
 from earmeter.sources.choice import Choice

@@ -10,7 +10,7 @@ import soxr
 
 import earmeter
 from earmeter.engine.preset_files import load_metric
-from earmeter.engine.rig import load_rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.offline.intelligibility_rows import IntelligibilityRows
 from earmeter.offline.score_rows import score_rows
 from earmeter.sources.file import AudioFile

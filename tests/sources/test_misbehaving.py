@@ -10,7 +10,7 @@ import pytest
 
 import earmeter
 from earmeter.engine.reading import Reason
-from earmeter.engine.rig import load_rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.engine.session import Session
 from earmeter.sinks.recorder import Recorder
 from earmeter.sources.choice import Choice

@@ -1,7 +1,10 @@
+import threading
+
 import numpy as np
 import pytest
 
 import earmeter
+from earmeter.sources.headset import HeadsetSource
 from earmeter.sources.scene import SceneSource
 from earmeter.sources.sounds import read_sofa
 from tests import signals
@@ -61,3 +64,10 @@ def test_a_sofa_files_coordinates_and_delays_are_honoured(tmp_path):
 def test_what_is_no_sofa_file_is_refused(wav):
     with pytest.raises(earmeter.InputError, match="not a SOFA file"):
         read_sofa(wav("head.wav", signals.white(1)))
+
+
+@pytest.mark.parametrize("kind", [SceneSource, HeadsetSource])
+def test_a_simulator_runs_as_a_source(kind):
+    source, twin = (kind(signals.speech(2), [signals.white(2)]) for _ in range(2))
+    block, stems = next(source.blocks(threading.Event())), twin.stems()
+    np.testing.assert_allclose(block.samples, sum(stems), atol=1e-7)

@@ -6,7 +6,7 @@ import pytest
 import soundfile
 
 import earmeter
-from earmeter.engine.rig import load_rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.tuning.objective import Objective
 from earmeter.tuning.search import search
 from earmeter.tuning.take import Take

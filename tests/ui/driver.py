@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from earmeter.engine.rig import load_rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.sinks.plan import Plan
 from earmeter.sources.choice import Choice
 from earmeter.ui.history import CAPACITY

@@ -6,7 +6,7 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog
 
-from earmeter.engine.rig import load_rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.sinks.plan import Plan
 from earmeter.sources.choice import Choice
 from earmeter.sources.demo import STEMS_KEY

@@ -35,7 +35,7 @@ def intelligibility(
 ) -> None:
     """Estimate the intelligibility of binaural recordings."""
     from earmeter.cli.typed import parse_channels
-    from earmeter.engine.rig import load_rig
+    from earmeter.engine.rig_files import load_rig
     from earmeter.offline.intelligibility_rows import IntelligibilityRows
 
     roles = parse_channels(channels)

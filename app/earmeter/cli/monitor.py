@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Option
@@ -26,6 +26,11 @@ from earmeter.cli.live import Display, run, run_headless
 from earmeter.cli.typed import parse_calibration, parse_channels, parse_values
 from earmeter.errors import InputError
 from earmeter.outputs import require_new_folder
+
+if TYPE_CHECKING:
+    from earmeter.engine.block import Source
+    from earmeter.engine.rig import Rig
+    from earmeter.sources.choice import Choice
 
 
 def monitor(
@@ -78,12 +83,11 @@ def monitor(
     force: Force = False,
 ) -> None:
     """Monitor a device or a recording."""
-    from earmeter.engine.plugins import load_plugins
-    from earmeter.engine.rig import load_rig
+    from earmeter.engine.rig_files import load_rig
     from earmeter.sinks.osc import endpoint
     from earmeter.sinks.plan import Outlets, Plan
     from earmeter.sources.choice import Choice
-    from earmeter.sources.recording import Recording, recording_at
+    from earmeter.sources.recording import recording_at
 
     if (device is None) == (file is None):
         raise InputError("give either --device NAME (see 'earmeter devices') or --file PATH")
@@ -94,8 +98,7 @@ def monitor(
     if (
         file
         and record
-        and record.resolve()
-        in (file.resolve(), file.resolve().parent if recording_at(file.parent) else None)
+        and record.resolve() in (file.resolve(), recording_at(file.resolve().parent))
     ):
         raise InputError(f"{record} is what is being played; record in another folder")
     at, to = (endpoint(text) if text else None for text in (osc_in, osc_out))
@@ -107,12 +110,9 @@ def monitor(
         else Choice("device", device, rate)
     )
     roles = parse_channels(channels)
-    rig = load_rig(preset, roles, plugins=plugin) if preset else None
-    source = choice.open(rig or load_rig("headset", roles))
-    if rig is None and isinstance(source, Recording):
-        rig = source.usual_rig(load_plugins(plugin or ()))
+    source, rig = _opened(choice, preset, roles, plugin)
     rig = load_rig(
-        rig or load_rig("headset" if roles else source.usual_rig(), roles, plugins=plugin),
+        rig,
         roles,
         window_s=window,
         gate=gate,
@@ -129,6 +129,22 @@ def monitor(
     end_s = start + duration if duration and duration > 0 else duration
     plan = Plan(choice, rig, source, outlets, end_s, start)
     run(plan, Display(headless, style, screenshot, force, present))
+
+
+def _opened(
+    choice: "Choice", preset: str | None, roles: dict[str, int] | None, plugins: list[str] | None
+) -> tuple["Source", "Rig"]:
+    """The source, and the preset that was named or else the one that suits it."""
+    from earmeter.engine.plugins import load_plugins
+    from earmeter.engine.rig_files import load_rig
+    from earmeter.sources.recording import Recording
+
+    loaded = load_plugins(plugins or ())
+    rig = load_rig(preset or "headset", roles, plugins=loaded)
+    source = choice.open(rig)
+    if isinstance(source, Recording) and not preset:
+        return source, source.usual_rig(loaded)
+    return source, rig if preset or roles else load_rig(source.usual_rig(), plugins=loaded)
 
 
 def _print_version(wanted: bool) -> None:

@@ -57,7 +57,7 @@ def tune(
     extras.require("tune", "optuna")
     from earmeter.cli.chain_input import open_with_chain
     from earmeter.engine.compiling import compilation_note
-    from earmeter.engine.rig import save_rig
+    from earmeter.engine.rig_files import save_rig
     from earmeter.sources.sounds import read_sound
     from earmeter.tuning.search import objective_for, require_short, search
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from types import MappingProxyType
 
 from earmeter.engine.reading import Event, Reading
-from earmeter.engine.rig import Rig, load_rig
+from earmeter.engine.rig import Rig
+from earmeter.engine.rig_files import load_rig
 from earmeter_dsp.core import Floats
 
 

@@ -18,7 +18,8 @@ from earmeter.engine.channel import LOOK_AHEAD_MS, Analysis, Channel
 from earmeter.engine.preset_files import PresetName
 from earmeter.engine.quality import QUALITY_METRIC
 from earmeter.engine.reading import Event, Level, Reading, Reason, Score
-from earmeter.engine.rig import ENHANCED, Rig, load_rig
+from earmeter.engine.rig import ENHANCED, Rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.engine.wiring import WiringCheck
 from earmeter.errors import InputError
 from earmeter.text import printable

@@ -4,6 +4,7 @@ import os
 import re
 import runpy
 from collections.abc import Iterable
+from functools import cache
 from importlib.metadata import entry_points
 from numbers import Integral
 
@@ -17,6 +18,7 @@ Plugin = str | os.PathLike[str] | type[Processor]
 GROUP = "earmeter.processors"
 
 
+@cache
 def installed(name: str) -> type[Processor] | None:
     for entry in entry_points(group=GROUP):
         if entry.name.lower() == name:

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from earmeter.audio import Inspection, as_columns, checked_rate, require_channel
 from earmeter.engine.enhancers import Values
 from earmeter.engine.preset_files import PresetName
-from earmeter.engine.rig import Rig, load_rig
+from earmeter.engine.rig import Rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.errors import InputError
 from earmeter_dsp.core import Floats
 from earmeter_dsp.enhance.chain import Chain

@@ -15,7 +15,7 @@ from earmeter.engine.analysers.earpiece import SPEAKING
 from earmeter.engine.monitor import Monitor
 from earmeter.engine.preset_files import load_metric, write_preset
 from earmeter.engine.reading import Reading
-from earmeter.engine.rig import load_rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.errors import InputError
 from earmeter_dsp.core import Floats
 from earmeter_dsp.headset.earpiece import LongTermSpectra

@@ -10,7 +10,8 @@ from earmeter.audio import Inspection, as_columns, checked_rate
 from earmeter.engine.analysers.intelligibility import blind_rows
 from earmeter.engine.model_files import estimator_weights
 from earmeter.engine.preset_files import PresetName
-from earmeter.engine.rig import LEAST_SPEECH_S, Rig, load_rig
+from earmeter.engine.rig import LEAST_SPEECH_S, Rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.errors import InputError
 from earmeter_dsp.binaural.band_snr import speech_hops
 from earmeter_dsp.binaural.evidence import Evidence, Source, from_blind, from_stems, stem_rows

@@ -17,7 +17,8 @@ from earmeter.engine.block import Block, Sink, Source
 from earmeter.engine.monitor import Monitor
 from earmeter.engine.preset_files import write_preset
 from earmeter.engine.reading import Reading
-from earmeter.engine.rig import Rig, save_rig
+from earmeter.engine.rig import Rig
+from earmeter.engine.rig_files import save_rig
 from earmeter.engine.session import Session
 from earmeter.engine.tape import Tape
 from earmeter.errors import InputError

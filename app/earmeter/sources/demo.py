@@ -10,7 +10,8 @@ import numpy as np
 from earmeter.engine.analysers.intelligibility import RollingStems
 from earmeter.engine.block import Block, Source
 from earmeter.engine.reading import Event
-from earmeter.engine.rig import Rig, load_rig
+from earmeter.engine.rig import Rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.errors import InputError
 from earmeter.sources import demo_scripts as scripts
 from earmeter.sources import demo_sounds as sounds

@@ -17,7 +17,8 @@ from earmeter.engine.monitor import Monitor
 from earmeter.engine.plugins import installed
 from earmeter.engine.preset_files import convert, read_table
 from earmeter.engine.reading import Event
-from earmeter.engine.rig import Rig, rig_from
+from earmeter.engine.rig import Rig
+from earmeter.engine.rig_files import rig_from
 from earmeter.errors import InputError
 from earmeter.sources.file import AudioFile
 from earmeter.table import read_table as read_csv

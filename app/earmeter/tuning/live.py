@@ -13,7 +13,8 @@ from earmeter.engine.channel import Analysis
 from earmeter.engine.preset_files import PresetName
 from earmeter.engine.quality import QUALITY, Measure
 from earmeter.engine.reading import Event, Reading, Reason
-from earmeter.engine.rig import Rig, load_rig
+from earmeter.engine.rig import Rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.engine.session import Session
 from earmeter.errors import InputError
 from earmeter.sources.choice import Choice

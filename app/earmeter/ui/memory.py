@@ -7,7 +7,8 @@ from typing import Literal, Self
 import msgspec
 from platformdirs import user_config_path
 
-from earmeter.engine.rig import Rig, load_rig
+from earmeter.engine.rig import Rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.errors import InputError
 from earmeter.outputs import replacing
 from earmeter.sources.choice import Choice

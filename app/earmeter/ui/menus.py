@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from earmeter.engine.quality import QUALITY
-from earmeter.engine.rig import load_rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.engine.tape import TAPE_S
 from earmeter.sinks.plan import Plan
 from earmeter.sources.choice import Choice

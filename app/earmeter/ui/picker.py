@@ -7,7 +7,8 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFileDialog, QSpinBox, QWidget
 
 from earmeter.engine.preset_files import shipped_names
-from earmeter.engine.rig import LEAST_SPEECH_S, MOST_WINDOW_S, Rig, load_rig
+from earmeter.engine.rig import LEAST_SPEECH_S, MOST_WINDOW_S, Rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.errors import InputError
 from earmeter.sources.choice import Choice
 from earmeter.sources.demo import SCENES

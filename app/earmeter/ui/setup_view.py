@@ -14,7 +14,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from earmeter.engine.rig import ROLES, Rig, load_rig
+from earmeter.engine.rig import ROLES, Rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.errors import InputError
 from earmeter.sources.choice import Choice
 from earmeter.sources.devices import Device

@@ -7,7 +7,8 @@ from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QVBoxLayout, QWidget
 
-from earmeter.engine.rig import Rig, load_rig
+from earmeter.engine.rig import Rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.sinks.plan import Plan
 from earmeter.sources.choice import Choice
 from earmeter.sources.demo import SCENES

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from earmeter.engine.rig import save_rig
+from earmeter.engine.rig_files import save_rig
 from earmeter.tuning.bench import LEAST_LOOP_S, MOST_LOOP_S
 from earmeter.ui import theme
 from earmeter.ui.context import Context
