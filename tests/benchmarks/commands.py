@@ -54,7 +54,8 @@ def each_command():
             python("-c", "import scipy.signal"), earmeter("--help"), earmeter("score one.wav")
         )
         print(
-            f"scipy.signal imports in {scipy:.2f} s; --help takes {helped / scipy:.2f} of that, and one score {scored / scipy:.2f}"
+            f"scipy.signal imports in {scipy:.2f} s; --help takes {helped / scipy:.2f} of "
+            f"that, and one score {scored / scipy:.2f}"
         )
         rows = []
         for seconds, rate in ((2, 8000), (10, 16000), (600, 48000)):
@@ -78,7 +79,8 @@ def folder():
                 earmeter("score 0.wav"), *(earmeter(f"score . --jobs {jobs}") for jobs in (1, 2))
             )
         print(
-            f"score, 1,000 files of {seconds} s at {rate // 1000} kHz: {one:.2f} s on one core, and "
+            f"score, 1,000 files of {seconds} s at {rate // 1000} kHz: {one:.2f} s on one "
+            "core, and "
             f"{one / two:.2f} x as fast on two; {(one - none) / (two - none):.2f} x after the start"
         )
 

@@ -58,7 +58,8 @@ def srmr():
         partial(earmeter.srmr, x, RATE, "srmr") for x in (np.pad(loud[:RATE], (0, 19 * RATE)), loud)
     )
     print(
-        f"silence after loud speech costs {np.divide(*side_by_side(*calls)):.2f} of what speech does"
+        f"silence after loud speech costs {np.divide(*side_by_side(*calls)):.2f} of what "
+        "speech does"
     )
 
 

@@ -82,7 +82,8 @@ def measure(title, window, seconds, skipped):
     delays_s = painted_s - arrived_s[np.searchsorted(np.cumsum(sizes), (counts - skipped) * 3072)]
     print(
         f"{title}: {began.size / seconds:.1f} frames a second, {load:.1%} of a core; "
-        f"a frame takes {1000 * np.median(ended - began):.1f} ms, {1000 * np.max(ended - began):.0f} at most, "
+        f"a frame takes {1000 * np.median(ended - began):.1f} ms, "
+        f"{1000 * np.max(ended - began):.0f} at most, "
         f"and {1000 * np.diff(ended).max():.0f} at most pass between two; sample to paint "
         f"{1000 * np.median(delays_s):.0f} ms, {1000 * delays_s.max():.0f} at most"
     )

@@ -74,7 +74,8 @@ def test_a_saved_rig_needs_no_other_file_and_reads_the_same(tmp_path):
     )
     (tmp_path / "rig.toml").write_text(
         "model = 'dnn'\n[channels]\niem = 1\noem = 2\n[metrics]\niem = ['mine.toml', 'srmr']\n"
-        "[ratings.mine]\nintercept = 1\nslope = 2\nleast = 0\nmost = 5\n[chain.Extender]\nGain_dB = -3"
+        "[ratings.mine]\nintercept = 1\nslope = 2\nleast = 0\nmost = "
+        "5\n[chain.Extender]\nGain_dB = -3"
     )
     rig = load_rig(tmp_path / "rig.toml")
     (tmp_path / "elsewhere").mkdir()

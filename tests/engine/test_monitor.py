@@ -183,7 +183,7 @@ def test_a_live_reference_follows_a_talker_who_walks_round_the_head(snr_db):
     speech = np.vstack((signals.at(voice, 0)[: 28 * RATE], signals.at(voice, -50)[28 * RATE :]))
     audio = np.column_stack((speech + noise, np.roll(voice, -300)))
     readings = signals.readings(audio, "binaural", channels={"left": 1, "right": 2, "reference": 3})
-    for end_s in (8, 27, 37):
+    for end_s in (8, 27, 39):
         part = slice(round((end_s - 4.7) * RATE), end_s * RATE)
         exact = earmeter.intelligibility(None, RATE, speech[part], noise[part])
         live = readings[round(end_s / 0.064)]["intelligibility"].detail

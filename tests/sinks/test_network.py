@@ -98,7 +98,8 @@ def test_bad_and_flooding_packets_change_nothing_and_lose_no_audio(pulse, port, 
             time.sleep(0.005)
         signals.wait_for(lambda: "OSC ignored" in "".join(readings[-1].warnings))
         flood = (
-            "import socket, sys, time\ns, end = socket.socket(type=socket.SOCK_DGRAM), time.time() + 2\n"
+            "import socket, sys, time\ns, end = socket.socket(type=socket.SOCK_DGRAM), "
+            "time.time() + 2\n"
             f"while time.time() < end: s.sendto({good!r}, ('127.0.0.1', {port}))"
         )
         subprocess.run([sys.executable, "-c", flood], check=True)

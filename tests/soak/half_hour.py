@@ -47,8 +47,10 @@ def main(patch, folder):
         breaks += np.count_nonzero(np.diff(counts) % PERIOD != 1)
     gaps = list(Recording(folder / "take").gaps_s())
     print(
-        f"half hour: {frames:,} frames, {breaks} breaks in the count, {resizes} resizes, {megabytes} MB; "
-        f"{skipped} dropouts shown, and {sum(b - a for a, b in gaps):.2f} s of gaps in the recording"
+        f"half hour: {frames:,} frames, {breaks} breaks in the count, {resizes} resizes, "
+        f"{megabytes} MB; "
+        f"{skipped} dropouts shown, and {sum(b - a for a, b in gaps):.2f} s of gaps in the "
+        "recording"
     )
     assert breaks == 0
     assert frames > 0.99 * SECONDS * 48000

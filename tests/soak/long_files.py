@@ -36,6 +36,7 @@ def main(patch, folder):
         LINES, found[60], found[600], strict=True
     ):
         print(
-            f"{line}: one hour {short_s:.0f} s and {short_mb} MB; ten hours {long_s:.0f} s and {long_mb} MB"
+            f"{line}: one hour {short_s:.0f} s and {short_mb} MB; ten hours {long_s:.0f} s "
+            f"and {long_mb} MB"
         )
     assert max(megabytes for _, megabytes in found[60] + found[600]) < 400

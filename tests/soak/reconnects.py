@@ -26,7 +26,8 @@ def main(patch, folder):
             helpers, files = sound_card.audio_processes(), os.listdir("/proc/self/fd")  # noqa: PTH208
             sizes.append((status("Threads"), len(helpers), len(files), status("VmRSS") // 1024))
     print(
-        f"reconnects: a gap after {max(noticed_s):.2f} s at most, and back after {max(back_s):.1f} s; "
+        f"reconnects: a gap after {max(noticed_s):.2f} s at most, and back after "
+        f"{max(back_s):.1f} s; "
         f"threads, processes, open files and MB: {sizes[4]} after 5 cycles, {sizes[-1]} after 50"
     )
     assert max(noticed_s) <= 1

@@ -84,7 +84,8 @@ def test_the_command_writes_a_preset_that_enhance_improves_with(command, wav, tm
 
 def test_enhance_writes_nothing_when_a_plug_in_fails(command, wav, tmp_path):
     (tmp_path / "bad.py").write_text(
-        "import earmeter\nclass Bad(earmeter.Processor):\n def process(self, a, b): raise OSError('no')"
+        "import earmeter\nclass Bad(earmeter.Processor):\n def process(self, a, b): raise "
+        "OSError('no')"
     )
     done = command(
         "enhance", wav("a.wav", signals.speech(1)), "out.wav", "--plugin", "bad.py", status=2

@@ -62,7 +62,7 @@ def test_at_200_per_cent():
         "full and not binaural",
     )
     done = subprocess.run(
-        ["xvfb-run", "-a", "-s", "-screen 0 2560x1440x24", sys.executable, *arguments],
+        ["xvfb-run", "-a", "-s", "-screen 0 2560x1440x24 -noreset", sys.executable, *arguments],
         env=os.environ | {"QT_SCALE_FACTOR": "2", "QT_QPA_PLATFORM": "xcb"},
         capture_output=True, text=True, check=False,
     )  # fmt: skip

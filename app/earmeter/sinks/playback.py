@@ -26,6 +26,7 @@ Pair = tuple[Floats, Floats]
 
 _HOWL = "playback was muted, as it seems to howl: use headphones, then listen again"
 _BREAK_S = 0.5
+_MOST = 0.8 * CEILING  # a sound server may resample it once more
 
 
 class Playback(Sink):
@@ -93,7 +94,7 @@ class Playback(Sink):
                 return
             ears = zip(resamplers, (sound[:, 0], sound[:, -1]), strict=False)
             out = np.column_stack([r.push(np.ascontiguousarray(ear)) for r, ear in ears])
-            process.write(out.clip(-CEILING, CEILING).tobytes())
+            process.write(out.clip(-_MOST, _MOST).tobytes())
 
     def _hops(self) -> Iterator[tuple[Floats, Floats, bool]]:
         """With whether each comes from a live microphone."""

@@ -17,6 +17,7 @@ from earmeter_dsp.spectra import FRAMES_PER_HOP, ShortTimeSpectra, Spectra
 Complexes = NDArray[np.complex128]
 
 _BASS = 4, 20  # bins: 125 to 600 Hz, which a sealed ear boosts
+_HUM_END = 11  # 330 Hz
 _SPEECH_MARGIN = 10 ** (-17 / 10)  # the freeze comes this much sooner when it sounds like speech
 _UNDER_VOICE = 10 ** (-5 / 10)
 _WORD = 4  # hops
@@ -24,7 +25,7 @@ _SILENCE = 4  # hops in a row, of which the third is learnt from: a word may sta
 _MOVED = 0.35  # of full agreement between the errors of the last few hops
 _SURE = 6.0  # a path this many times its own variance is no chance
 _VOICE_STEP = 0.03
-_SILENT_HOPS, _SINCE_SPEECH, _OWN_HOPS, _OWN_GAIN, _OWN_POWER = range(5)
+_SILENT_HOPS, _SINCE_SPEECH, _OWN_HOPS, _OWN_GAIN, _OWN_POWER, _WRONG_HOPS = range(6)
 
 
 class _State(NamedTuple):
@@ -49,6 +50,16 @@ def _residual(row: Floats, h: complex, k: int) -> tuple[float, complex]:
     cross = complex(row[2, k], row[3, k])
     left = cross - h * row[1, k]
     return max(row[0, k] - (h.conjugate() * (cross + left)).real, 0.0), left
+
+
+@kernel
+def _hums(row: Floats, most_gain: float) -> bool:
+    """A faint voice under a shrill noise shows only in the lowest bins, as a coherent boost."""
+    inside = outside = follows = 1e-30
+    for k in range(_BASS[0], _HUM_END):
+        inside, outside = inside + row[0, k], outside + row[1, k]
+        follows += (np.float64(row[2, k]) ** 2 + np.float64(row[3, k]) ** 2) / (row[1, k] + 1e-30)
+    return bool(follows > max(0.8 * inside, most_gain * outside))
 
 
 @kernel
@@ -80,7 +91,29 @@ def _wearer_speaks(row: Floats, speech: bool, most_gain: float, s: _State) -> bo
 
 
 @kernel
-def _adapt(row: Floats, step: float, s: _State) -> None:
+def _notice_shift(row: Floats, step: float, s: _State) -> None:
+    """A plug moves for all frequencies at once, though a cry or a click excites only a few.
+
+    So when loud noise keeps leaving much that follows the outside, every bin forgets.
+    """
+    inside = outside = left = follows = level = 1e-30
+    for k in range(_BASS[0], BINS):
+        power, cross = _residual(row, s.path[k], k)
+        inside, outside, level = inside + row[0, k], outside + row[1, k], level + s.level[k]
+        left, follows = left + power, follows + _power(cross) / (row[1, k] + 1e-30)
+    if outside > 0.3 * level:
+        wrong = follows > 0.85 * left and left > 0.1 * inside
+        s.wearer[_WRONG_HOPS] = s.wearer[_WRONG_HOPS] + 1 if wrong else 0
+        if s.wearer[_WRONG_HOPS] >= 3:
+            for k in range(BINS):
+                s.norm[k] = min(
+                    s.norm[k],
+                    max(s.norm[k] / (1 + 100 * step), _SURE / (_power(s.path[k]) + 1e-30)),
+                )
+
+
+@kernel
+def _adapt(row: Floats, step: float, most_gain: float, s: _State) -> None:
     """Each hop is weighted by how little is left in it, so a voice that slips by counts for little.
 
     The past fades only as new noise comes, which keeps the path across the gaps between knocks.
@@ -93,6 +126,8 @@ def _adapt(row: Floats, step: float, s: _State) -> None:
     left[0], left[-1] = left[1], left[-2]
     for k in range(BINS):
         outside = np.float64(row[1, k]) + 1e-30
+        if row[0, k] > most_gain * outside:  # no leak is louder inside
+            continue
         rare = outside > 1.5 * s.level[k]  # a knock has to count for the hops that it is alone in
         s.level[k] += (0.5 if outside > s.level[k] else 0.03) * (outside - s.level[k])
         # However faint, noise counts if what the path makes of it does.
@@ -161,10 +196,11 @@ def _learn(
     for hop in range(speech.size):
         frames = slice(hop * FRAMES_PER_HOP, (hop + 1) * FRAMES_PER_HOP)
         row = covariance(inner[frames], outer[frames])
-        speaking = _wearer_speaks(row, speech[hop], most_gain, s)
+        speaking = _wearer_speaks(row, speech[hop], most_gain, s) or _hums(row, most_gain)
         s.wearer[_SILENT_HOPS] = 0 if speaking else s.wearer[_SILENT_HOPS] + 1
         if s.wearer[_SILENT_HOPS] >= _SILENCE:
-            _adapt(s.waiting, step, s)
+            _notice_shift(s.waiting, step, s)
+            _adapt(s.waiting, step, most_gain, s)
         for part in range(ROW[0]):
             for k in range(BINS):
                 s.waiting[part, k] = row[part, k]
@@ -181,7 +217,7 @@ class LeakPath:
         path, drift, taken = np.zeros((3, BINS), np.complex128)
         norm, level, left = np.zeros((3, BINS))
         # The gate needs a moment to find a voice that is there from the start.
-        wearer = np.array([-3, np.inf, 0, 0, 0])
+        wearer = np.array([-3, np.inf, 0, 0, 0, 0])
         self._state = _State(
             np.zeros(ROW, np.float32), path, norm, level, drift, taken, left, wearer
         )
