@@ -113,3 +113,11 @@ def test_intelligibility_takes_each_of_the_three_sources(command, wav):
     done = command("intelligibility", "dry.wav", "noise/a.wav", status=1)
     assert "no channel 2" in done.stdout
     assert "no audible speech" in done.stdout
+
+
+def test_many_files_are_shared_among_processes_and_come_back_in_order(command, wav):
+    for number in range(40):
+        wav(f"many/{number:02}.wav", np.roll(signals.speech(1), 300 * number) * (number != 7))
+    one, two = (command("score", "many", "--format", "csv", "--jobs", n, status=1) for n in (1, 2))
+    assert (one.stdout, one.stderr) == (two.stdout, two.stderr)
+    assert "1 of 40 inputs lack a score" in two.stderr

@@ -61,7 +61,7 @@ def test_the_sound_does_not_depend_on_the_blocks(size):
     parts = [
         chain.process(inner[n : n + size], outer[n : n + size]) for n in range(0, inner.size, size)
     ]
-    assert db(np.concatenate(parts) - whole, whole) < -70
+    assert np.std(np.concatenate(parts) - whole) < 3e-4 * whole.std()
 
 
 @pytest.mark.parametrize("address", ENHANCERS.parameters)

@@ -2,7 +2,6 @@ import csv
 import io
 import json
 import os
-import resource
 import shutil
 import signal
 import subprocess
@@ -222,9 +221,6 @@ def test_past_4_gb_it_becomes_rf64(tmp_path):
 
 
 def test_a_full_disk_stops_the_recording_but_not_the_monitor(tmp_path, wav):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000))
-
     source = wav("a.wav", signals.noisy_headset())
     Session(AudioFile(source), load_rig("headset")).prepare(print)
     arguments = (
@@ -239,11 +235,13 @@ def test_a_full_disk_stops_the_recording_but_not_the_monitor(tmp_path, wav):
         "--format",
         "json",
     )
-    done = subprocess.run(arguments, capture_output=True, text=True, preexec_fn=limit, check=False)
+    done = subprocess.run(
+        ["prlimit", "--fsize=500000", *arguments], capture_output=True, text=True, check=False
+    )
     last = json.loads(done.stdout.splitlines()[-1])
     assert (done.returncode, last["time_s"]) == (2, 9.984)
     assert "stopped after 3.9 s: File too large" in last["warnings"][0]
-    assert last["warnings"][0] in done.stderr
+    assert done.stderr.count(last["warnings"][0]) == 1
     kept = AudioFile(tmp_path / "take/audio.wav").whole()
     np.testing.assert_array_equal(kept, signals.noisy_headset()[: round(3.9 * RATE)])
 

@@ -2,12 +2,15 @@
 
 import numpy as np
 import pytest
+from platformdirs import user_config_path
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog
+from pythonosc.udp_client import SimpleUDPClient
 
 from earmeter.engine.rig_files import load_rig
-from earmeter.sinks.plan import Plan
+from earmeter.sinks.plan import Outlets, Plan
+from earmeter.sources import sounds
 from earmeter.sources.choice import Choice
 from earmeter.sources.demo import STEMS_KEY
 from earmeter.sources.recording import Recording
@@ -258,3 +261,47 @@ def test_dragging_the_noise_aside_helps_and_a_visitor_can_be_the_talker(ui, wav,
     ui.until(lambda: "is the talker now" in ui.message)
     ui.skip(35)
     assert tiles["intelligibility"].number == "–"
+
+
+def test_a_visitor_lends_their_voice(pulse, ui, wav, monkeypatch):
+    monkeypatch.setattr(sounds, "VOICE_S", 1)
+    ui.start("headset", "headset")
+    with sound_card.running("paplay", "-d", "mic", wav("a.wav", signals.twice(signals.tone(30)))):
+        ui.click(ui.panel(HeadsetDemoPanel).own_voice)
+        assert "● Recording" in ui.message
+        ui.until(lambda: "is the talker now" in ui.message)
+    ui.click(ui.panel(HeadsetDemoPanel).conditions["Mouth"])
+    ui.skip(2)
+    heard = np.concatenate(
+        [block.samples[:, 1] for block in ui.window.context.bench.tape.contents()[1]]
+    )
+    assert np.abs(np.fft.rfft(heard[-16000:])).argmax() == pytest.approx(440, abs=2)
+
+
+def test_a_parameter_that_comes_by_osc_moves_its_slider(ui, port):
+    plan = Plan(
+        Choice("demo", "headset"), load_rig("tuning"), None, Outlets(osc_in=("127.0.0.1", port))
+    )
+    ui.window.listen(plan)
+    ui.until(lambda: ui.window.desk)
+    with SimpleUDPClient("127.0.0.1", port) as sender:
+        sender.send_message("/earmeter/set/highpass/corner_hz", 333.0)
+    box = ui.panel(ChainPanel).sliders["highpass.corner_hz"].box
+    ui.until(lambda: box.value() == 333)
+    ui.press("Ctrl+Z")
+    assert box.text() == "150 Hz"
+
+
+def test_settings_of_the_first_release_still_open():
+    path = user_config_path("earmeter", ensure_exists=True) / "window.json"
+    path.write_text(
+        '{"choice":{"kind":"device","name":"USB (ALSA)","sample_rate":null},"preset":"binaural",'
+        '"channels":{"left":3,"right":4},"window_s":6.0,"gate":false,"talker_deg":30.0,"format":1}'
+    )
+    choice, rig = Memory.load().last
+    assert (choice.name, rig.channels, rig.window_s, rig.gate) == (
+        "USB (ALSA)",
+        {"left": 3, "right": 4},
+        6,
+        False,
+    )

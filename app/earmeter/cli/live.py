@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import typer
+
 from earmeter.cli.common import say
 from earmeter.errors import InputError
 from earmeter.outputs import require_new
@@ -64,35 +66,35 @@ def run(plan: "Plan", display: Display) -> None:
 
 
 def run_headless(session: "Session", plan: "Plan", style: str | None) -> None:
+    from earmeter.sinks.recorder import Recorder
+
     session.prepare(say)
     session.hurry_until_s = plan.start_s
     plan.outlets.connect(session)
     plan.outlets.play(session)
     if plan.outlets.record:
         say(f"recording in {plan.outlets.record}")
-    sinks = list(session.sinks)
+    recorders, said = [sink for sink in session.sinks if isinstance(sink, Recorder)], set[str]()
     with suppress(KeyboardInterrupt), closing(session), closing(session.readings()) as readings:
-        shown = _with_problems(session, readings, plan.start_s)
+        shown = _with_problems(session, readings, plan.start_s, said)
         if style is None:
             from earmeter.sinks.terminal import show
 
             show(session, shown)
         else:
             _log(session, shown, style)
-    from earmeter.sinks.recorder import Recorder
-
-    for sink in sinks:
-        if isinstance(sink, Recorder) and sink.problem:
-            raise InputError(sink.problem)
+    for problem in (recorder.problem for recorder in recorders if recorder.problem):
+        if problem not in said:
+            say(problem)
+        raise typer.Exit(2)
 
 
 def _with_problems(
-    session: "Session", readings: Iterable["Reading"], start_s: float
+    session: "Session", readings: Iterable["Reading"], start_s: float, said: set[str]
 ) -> Iterator["Reading"]:
     """What goes wrong beside the scores is also said once, where a log's reader will see it."""
-    said: set[str] = set()
     for reading in readings:
-        if reading.warnings:
+        if reading.warnings or said:
             problems = {
                 session.trouble,
                 *session.monitor.faults,
@@ -100,9 +102,8 @@ def _with_problems(
             }
             for problem in sorted(problems - said - {""}):
                 say(problem)
-            said = problems
-        elif said:
-            said = set()
+            said.clear()
+            said.update(problems - {""})
         if reading.time_s >= start_s:
             yield reading
 

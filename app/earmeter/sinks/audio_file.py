@@ -45,5 +45,6 @@ def write_audio(path: Path, pieces: Iterable[Floats], sample_rate: int) -> float
             for chunk in spool:
                 file.write(chunk / peak)
     except soundfile.LibsndfileError as error:
-        raise InputError(f"{path}: cannot write it ({error.error_string.rstrip('.')})") from None
+        cause = error.error_string.rstrip(".").replace("System error", "is the disk full?")
+        raise InputError(f"{path}: cannot write it ({cause})") from None
     return 20 * log10(peak)

@@ -47,6 +47,7 @@ class ParameterSlider:
         )
         self.slider.sliderPressed.connect(lambda: setattr(self, "_dragging", False))
         self.box.valueChanged.connect(self._take)
+        self.box.editingFinished.connect(self.box.clearFocus)
 
     def display(self, value: float) -> None:
         with QSignalBlocker(self.slider), QSignalBlocker(self.box):

@@ -47,6 +47,7 @@ class Window(QMainWindow):
         theme.apply(self.memory.theme, 1)
         self.setWindowTitle("earmeter")
         self.setAcceptDrops(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)  # a click beside a box gives the keys back
         if not self.restoreGeometry(self.memory.geometry):
             self.resize(QSize(1440, 880).boundedTo(self.screen().availableSize()))
         self.context: Context | None = None
