@@ -13,6 +13,7 @@ from earmeter_dsp.lanes import WIDTH, aligned, fma, load, splat, total
 _CUTOFF = 0.9565
 _KAISER_BETA = 7.8
 _HALF_PERIODS = 56  # of the lower rate: 7 ms at 8 kHz
+_PIECE = 65536  # samples at a time, so that the work stays in the processor's cache
 _MOST_PHASES = 1024  # odd rates take the nearest earlier phase, a thousandth of a sample away
 
 
@@ -109,8 +110,12 @@ def resampled(channels: Floats, rate_in: int, rate_out: int) -> Floats:
     """A whole recording, shape (channels, samples), at another rate."""
     if rate_in == rate_out:
         return channels
-    tail = np.zeros(rate_in // 100, np.float32)
-    size = channels.shape[1] * rate_out // rate_in
-    return np.stack(
-        [Resampler(rate_in, rate_out).push(np.append(c, tail))[:size] for c in channels]
-    )
+    out = np.empty((len(channels), channels.shape[1] * rate_out // rate_in), np.float32)
+    for source, target in zip(channels, out, strict=True):
+        resampler, done = Resampler(rate_in, rate_out), 0
+        pieces = [source[start : start + _PIECE] for start in range(0, source.size, _PIECE)]
+        for piece in (*pieces, np.zeros(rate_in // 100, np.float32)):
+            new = resampler.push(np.asarray(piece, np.float32))[: target.size - done]
+            target[done : done + new.size] = new
+            done += new.size
+    return out
