@@ -18,7 +18,7 @@ from earmeter.sinks.plan import Plan
 from earmeter.sources.choice import Choice
 from earmeter.sources.demo import Demo
 from earmeter.ui.context import Context
-from earmeter.ui.launch import prepare_process
+from earmeter.ui.launch import keep_smooth
 from earmeter.ui.window import Window
 
 FOLDER = Path(__file__).parents[1] / "docs" / "images"
@@ -85,8 +85,8 @@ def tour(window: Window) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as os.environ["XDG_CONFIG_HOME"]:
-        prepare_process()
         app, window = QApplication([]), Window()
+        keep_smooth(window)
         window.resize(1280, 720)
         window.show()
         stills(window)

@@ -25,7 +25,7 @@ from earmeter.sinks.plan import Plan
 from earmeter.sources import device
 from earmeter.sources.choice import Choice
 from earmeter.ui.history import CAPACITY, KEPT_S
-from earmeter.ui.launch import prepare_process
+from earmeter.ui.launch import keep_smooth
 from earmeter.ui.window import Window
 from tests import signals, sound_card
 from tests.ui.driver import fill_history
@@ -91,8 +91,8 @@ def measure(title, window, seconds, skipped):
 
 def main(seconds, patch, folder):
     patch.setenv("XDG_CONFIG_HOME", folder)
-    prepare_process()
     window, lost = Timed(), device.ClockCheck.lost
+    keep_smooth(window)
 
     def noted(clock, samples, arrival_s, flagged):
         window.arrivals.append(

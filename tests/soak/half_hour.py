@@ -11,7 +11,7 @@ from earmeter.sinks.plan import Outlets, Plan
 from earmeter.sources.choice import Choice
 from earmeter.sources.devices import list_devices
 from earmeter.sources.recording import Recording, audio_of
-from earmeter.ui.launch import prepare_process
+from earmeter.ui.launch import keep_smooth
 from earmeter.ui.window import Window
 from tests import signals, sound_card
 from tests.benchmarks.window import wait
@@ -25,8 +25,7 @@ def main(patch, folder):
     app, random, resizes = QApplication([]), np.random.default_rng(0), 0
     with sound_card.jack(patch), sound_card.running(sys.executable, "-m", "tests.soak.counter"):
         signals.wait_for(lambda: len(list_devices()) == 2)
-        prepare_process()
-        window = Window()
+        keep_smooth(window := Window())
         window.show()
         window.listen(
             Plan(Choice("device", "PortAudio"), load_rig("both"), None, Outlets(folder / "take"))

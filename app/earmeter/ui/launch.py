@@ -5,6 +5,7 @@ import signal
 import sys
 from pathlib import Path
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from earmeter.errors import InputError
@@ -12,19 +13,27 @@ from earmeter.sinks.plan import Plan
 from earmeter.ui.window import Window
 
 _SWITCH_S = 0.0005
+_SETTLED_MS = 100
 
 
-def prepare_process() -> None:
+def keep_smooth(window: Window) -> None:
+    """Settings of the whole process, without which frames are dropped."""
     # The analysis gives up the GIL for every kernel, and by default would wait 5 ms to get it back.
     sys.setswitchinterval(_SWITCH_S)
-    gc.freeze()  # or each full collection walks all of numba and Qt, and drops a frame
+    window.rebuilt.connect(lambda: QTimer.singleShot(_SETTLED_MS, _collect))
+
+
+def _collect() -> None:
+    """A full collection walks all of numba and Qt. So do one only when the panels change."""
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
 
 
 def launch(plan: Plan | None, screenshot: Path | None = None, present: bool = False) -> None:
     """With no plan it starts with the set-up."""
     app = QApplication.instance() or QApplication(["earmeter"])
-    prepare_process()
-    window = Window()
+    keep_smooth(window := Window())
     failures: list[str] = []
 
     def finish(error: str) -> None:

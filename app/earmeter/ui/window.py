@@ -40,6 +40,7 @@ _PRESENTING_SIZE = QSize(1200, 640)  # what has to fit, at the larger scale
 class Window(QMainWindow):
     ended = Signal(str)
     """The source has ended, with this error if any."""
+    rebuilt = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -288,6 +289,7 @@ class Window(QMainWindow):
             self._column.insertWidget(3, self.time_bar)
             self.time_bar.setVisible(not self.presenting)
         self.take_up(self._work)
+        self.rebuilt.emit()
 
     def _clear(self) -> None:
         if self.desk and not self.presenting:
