@@ -29,7 +29,7 @@ def demo(
     style: LogFormat = None,
     force: Force = False,
 ) -> None:
-    """Watch a simulated headset or binaural scene. It needs no hardware, and plays no sound."""
+    """Watch a simulated headset or binaural scene. It needs no hardware; --listen plays it."""
     from earmeter.sinks.plan import Outlets, Plan
     from earmeter.sources.choice import Choice
     from earmeter.sources.demo import demo as demo_of

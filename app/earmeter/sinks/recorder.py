@@ -61,6 +61,10 @@ class Recorder(Sink):
         rig = session.monitor.rig.with_values(session.monitor.values)
         return cls(folder, session.source, rig, from_start=not session.position)
 
+    @classmethod
+    def running_in(cls, session: Session) -> "Recorder | None":
+        return next((s for s in session.sinks if isinstance(s, cls) and not s.stopped), None)
+
     @property
     def seconds(self) -> float:
         return self._flushed / self._source.sample_rate

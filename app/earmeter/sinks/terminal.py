@@ -43,9 +43,8 @@ def _view(session: Session, reading: Reading) -> RenderableType:
     heading = (
         f"{printable(session.source.name)}   {reading.time_s:.1f} s   dropouts: {reading.dropouts}"
     )
-    heading += "   ● recording" * any(
-        isinstance(s, Recorder) and not s.stopped for s in session.sinks
-    )
+    if Recorder.running_in(session):
+        heading += "   ● recording"
     warnings = (Text(printable(warning), "bold red") for warning in reading.warnings)
     return Group(Text(heading, "bold"), Text(session.caption), scores, "", levels, *warnings)
 

@@ -2,17 +2,16 @@
 
 from functools import partial
 from itertools import groupby, pairwise
-from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QDockWidget, QFileDialog, QMainWindow, QMenu, QToolButton
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QToolButton
 
-from earmeter.errors import InputError
 from earmeter.ui.context import Context
 from earmeter.ui.export import KINDS, export
 from earmeter.ui.panels import PANELS
 from earmeter.ui.panels.panel import Panel, Work
+from earmeter.ui.saving import save_as
 
 _WIDTHS = 0.22, 0.49, 0.29  # of the three columns
 
@@ -150,10 +149,5 @@ class Desk(QMainWindow):
 
     def _export(self, panel: Panel, kind: str) -> None:
         name = f"{panel.title.lower().replace(' ', '-')}.{kind}"
-        if path := QFileDialog.getSaveFileName(self, f"Save {panel.title}", name, f"*.{kind}")[0]:
-            try:
-                export(self.docks[panel], panel, Path(path), kind)
-            except InputError as error:
-                self._context.say(str(error))
-            else:
-                self._context.say(f"Saved {path}")
+        write = partial(export, self.docks[panel], panel, kind=kind)
+        save_as(self, f"Save {panel.title}", name, f"*.{kind}", write, self._context.say)

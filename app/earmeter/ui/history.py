@@ -59,9 +59,8 @@ class History:
 
     @property
     def first(self) -> int:
-        return max(
-            0, self.count - CAPACITY + 8
-        )  # the oldest few may be overwritten as they are read
+        # The oldest few may be overwritten as they are read.
+        return max(0, self.count - CAPACITY + 8)
 
     @property
     def end_s(self) -> float:

@@ -83,8 +83,7 @@ class RecordingBar(QWidget):
             job.thread.join(20)
 
     def tick(self) -> None:
-        sinks = self.context.session.sinks if self.context else ()
-        running = next((s for s in sinks if isinstance(s, Recorder) and not s.stopped), None)
+        running = Recorder.running_in(self.context.session) if self.context else None
         if self.recorder and self.recorder is not running:
             self._say(
                 self.recorder.problem

@@ -81,15 +81,12 @@ class Tuner:
                 self._say(job.error)
         if self._searching and self._searching.done:
             tuned, error, self._searching = self._searching.result, self._searching.error, None
-            self.outcome = (
-                "Cancelled: nothing has changed."
-                if self._cancelled.is_set()
-                else tuned.summary
-                if tuned
-                else error
-            )
-            if tuned and tuned.held and not self._cancelled.is_set():
-                self.bench.set(tuned.values)
+            if self._cancelled.is_set():
+                self.outcome = "Cancelled: nothing has changed."
+            else:
+                self.outcome = tuned.summary if tuned else error
+                if tuned and tuned.held:
+                    self.bench.set(tuned.values)
         self._rescore()
 
     def _rescore(self) -> None:

@@ -238,12 +238,8 @@ class Window(QMainWindow):
         self.ended.emit(error)
 
     def _found(self, inputs: list[Device], outputs: list[Device]) -> None:
-        self._scanning, self._devices, first_run, self._first_run = (
-            None,
-            inputs,
-            self._first_run,
-            False,
-        )
+        self._scanning, self._devices = None, inputs
+        first_run, self._first_run = self._first_run, False
         self.picker.list_devices(inputs)
         self.listening.list_outputs(outputs)
         if first_run and not inputs and not self._feed:

@@ -42,8 +42,7 @@ class BeforeAfterPanel(TuningPanel, TimelinePanel):
         self._shown, loop = tuner.after, tuner.bench.loop
         if not (tuner.after and loop):
             self.subtitle.say(_LIVE, "muted")
-            if self.context.history.count:
-                self.refresh(self.context.view.number)
+            self.refresh_again()
             return
         for key, tile in self.tiles.items():
             role, _, name = key.partition(".")

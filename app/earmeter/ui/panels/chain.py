@@ -7,7 +7,6 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
     QCheckBox,
-    QFileDialog,
     QFrame,
     QGridLayout,
     QScrollArea,
@@ -20,6 +19,7 @@ from earmeter.tuning.bench import LEAST_LOOP_S, MOST_LOOP_S
 from earmeter.ui import theme
 from earmeter.ui.context import Context
 from earmeter.ui.panels.panel import Rows, TuningPanel
+from earmeter.ui.saving import save_as
 from earmeter.ui.slider import ParameterSlider
 from earmeter.ui.widgets import button, row
 
@@ -106,12 +106,7 @@ class ChainPanel(TuningPanel):
         return [("address", "value", "unit"), *rows]
 
     def _save(self) -> None:
-        if path := QFileDialog.getSaveFileName(
-            self, "Save a preset", "tuned.toml", "Presets (*.toml)"
-        )[0]:
-            try:
-                save_rig(self.context.rig.with_values(self.context.bench.values), Path(path))
-            except OSError as error:
-                self.context.say(f"{path} was not saved: {error.strerror}")
-            else:
-                self.context.say(f"Saved {path}")
+        def write(path: Path) -> None:
+            save_rig(self.context.rig.with_values(self.context.bench.values), path)
+
+        save_as(self, "Save a preset", "tuned.toml", "Presets (*.toml)", write, self.context.say)

@@ -1,10 +1,10 @@
 """An earpiece's attenuation by octave, and the wearer's long-term spectra."""
 
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtWidgets import QComboBox, QFileDialog
+from PySide6.QtWidgets import QComboBox
 
 from earmeter.engine.analysers.earpiece import SPEAKING
 from earmeter.engine.rig import ROLES
@@ -13,6 +13,7 @@ from earmeter.ui import theme
 from earmeter.ui.bars import Bars
 from earmeter.ui.context import Context
 from earmeter.ui.panels.panel import Panel, Rows
+from earmeter.ui.saving import save_as
 from earmeter.ui.widgets import Text, button, row
 from earmeter_dsp.headset.earpiece import THIRDS_HZ, LongTermSpectra
 from earmeter_dsp.headset.leak import OCTAVES_HZ
@@ -71,8 +72,7 @@ class EarpiecePanel(Panel):
 
     def _turn(self) -> None:
         self._spectra = None
-        if self.context.history.count:
-            self.refresh(self.context.view.number)
+        self.refresh_again()
 
     def refresh(self, number: int) -> None:
         history, inner = self.context.history, self.side.currentData()
@@ -119,13 +119,5 @@ class EarpiecePanel(Panel):
             )
 
     def _save(self) -> None:
-        spectra = self._spectra
-        if path := QFileDialog.getSaveFileName(
-            self, "Save a metric", "wearer.toml", "Presets (*.toml)"
-        )[0]:
-            try:
-                save_wearer_metric(spectra, Path(path))
-            except OSError as error:
-                self.context.say(f"{path} was not saved: {error.strerror}")
-            else:
-                self.context.say(f"Saved {path}")
+        write = partial(save_wearer_metric, self._spectra)
+        save_as(self, "Save a metric", "wearer.toml", "Presets (*.toml)", write, self.context.say)

@@ -55,6 +55,11 @@ class Panel(QWidget):
     def refresh(self, number: int) -> None:
         """Show the reading of this number, when that changes."""
 
+    def refresh_again(self) -> None:
+        """After a choice in the panel, which cannot wait for the next reading."""
+        if self.context.history.count:
+            self.refresh(self.context.view.number)
+
     def table(self) -> Rows:
         """What it shows, with a header row first."""
         raise NotImplementedError

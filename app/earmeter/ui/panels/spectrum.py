@@ -31,8 +31,7 @@ class SpectrumPanel(Panel):
         metric = self.context.rig.srmr_scores[self.choice.currentData()]
         range_db = metric.limit.range_db if metric.limit else _UNLIMITED_RANGE_DB
         self.map.describe(metric, self.context.session.source.sample_rate, (-range_db, 0))
-        if self.context.history.count:
-            self.refresh(self.context.view.number)
+        self.refresh_again()
 
     def refresh(self, number: int) -> None:
         history, key = self.context.history, self.choice.currentData()
