@@ -25,6 +25,9 @@ class Activity(Enum):
     PAUSE = auto()
     MASKED = auto()
     SILENT = auto()
+    OUTSIDER = auto()
+    """Someone other than an earpiece's wearer is speaking."""
+    LOUDSPEAKER = auto()
 
 
 class ActivityTracker:
@@ -32,10 +35,12 @@ class ActivityTracker:
 
     Sound without speech masks at once when it has risen 6 dB over the noise of the last speech and
     is within 10 dB of that speech. However slowly it rose, it masks after 2 s within 3 dB. It goes
-    on masking until it falls again, or a second of speech has come through it.
+    on masking until it falls again, or a second of speech has come through it. A detector
+    that `hears_through` noise as loud as the speech also needs that noise to have risen by 3 dB.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, hears_through: bool = False) -> None:
+        self._least_rise = 2 * hears_through
         self._speech: deque[float] = deque(maxlen=hops(4))
         self._floors: deque[float] = deque(maxlen=hops(4))
         self._pause: deque[float] = deque(maxlen=LONG_PAUSE_HOPS)
@@ -82,8 +87,9 @@ class ActivityTracker:
         if self._limits is None:
             # A percentile, as the newest hops may be the onset of the noise, taken for speech.
             level = sorted(self._speech)[2 * len(self._speech) // 3]
-            risen = max(_RISEN * _FLOOR_TO_MEAN * median(self._floors), _NEAR_SPEECH * level)
-            self._limits = risen, _LEVEL_WITH_SPEECH * level
+            floor = median(self._floors)
+            risen = max(_RISEN * _FLOOR_TO_MEAN * floor, _NEAR_SPEECH * level)
+            self._limits = risen, max(_LEVEL_WITH_SPEECH * level, self._least_rise * floor)
         at_once, at_length = self._limits
         if min(self._newest(_LOUD_HOPS)) > at_once:
             return at_once

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from earmeter_dsp.core import Doubles, Floats
 
@@ -12,9 +13,11 @@ SPEECH_SPECTRUM = (
 )
 """Frequencies and spectrum levels in dB of speech at normal effort, after ANSI S3.5-1997."""
 
+_FADE = 512  # samples, or the whole of a shorter block
+
 
 def minimum_phase(
-    hz: Sequence[float], gain_db: Sequence[float] | Doubles, rate_hz: int, taps: int = 256
+    hz: Sequence[float] | Doubles, gain_db: Sequence[float] | Doubles, rate_hz: int, taps: int = 256
 ) -> Floats:
     """The FIR with least delay whose gain passes through these points."""
     size = 8 * taps
@@ -63,13 +66,26 @@ class FadingFilter:
         x = np.concatenate((self._history, samples))
         out = _convolve(x, taps)
         if not np.array_equal(taps, self._taps):
-            fade = np.cos(np.linspace(0, np.pi / 2, samples.size, dtype=np.float32))[:, None] ** 2
-            out += fade * (_convolve(x, self._taps) - out)
+            size = min(samples.size, _FADE)
+            fade = np.cos(np.linspace(0, np.pi / 2, size, dtype=np.float32))[:, None] ** 2
+            out[:size] += fade * (
+                _convolve(x[: self._history.size + size], self._taps) - out[:size]
+            )
         self._taps, self._history = taps, x[samples.size :]
         return out
 
 
 def _convolve(x: Floats, taps: Floats) -> Floats:
-    size = 1 << (x.size - 1).bit_length()
-    full = np.fft.irfft(np.fft.rfft(x, size) * np.fft.rfft(taps, size), size)
-    return np.ascontiguousarray(full[:, taps.shape[1] - 1 : x.size].T, np.float32)
+    """By overlap-save. An output whose taps are all zero, or a plain gain, needs no transform."""
+    length = taps.shape[1]
+    out = x[length - 1 :] * taps[:, :1]
+    filtered = taps[:, 1:].any(axis=1)
+    if filtered.any() and out.size:
+        size = 1 << min(x.size - 1, 8 * length).bit_length()
+        step = size - length + 1
+        padded = np.pad(x, (0, -out.shape[1] % step))
+        frames = np.fft.rfft(sliding_window_view(padded, size)[::step], norm="ortho")
+        responses = np.fft.rfft(taps[filtered], size).astype(np.complex64)
+        pieces = np.fft.irfft(frames * responses[:, None], norm="ortho")[..., length - 1 :]
+        out[filtered] = pieces.reshape(len(pieces), -1)[:, : out.shape[1]]
+    return np.asarray(out.T, np.float32)

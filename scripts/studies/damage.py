@@ -10,7 +10,7 @@ from scipy import fft, signal
 from scipy.ndimage import gaussian_filter, uniform_filter1d
 
 from earmeter_dsp.core import Doubles, Floats
-from earmeter_dsp.headset.simulator import Wearer
+from earmeter_dsp.headset_simulator.acoustics import Acoustics
 from earmeter_dsp.resample import resampled
 from earmeter_dsp.spectra import RATE_HZ, Spectra
 from earmeter_dsp.spectrogram import from_cells, to_cells
@@ -72,7 +72,9 @@ def colouring(x: Floats, severity: float, data: Corpus, random: Generator) -> Fl
 
 def in_ear(x: Floats, severity: float, data: Corpus, random: Generator) -> Floats:
     """Through an occluded ear, with a leak that grows with the severity."""
-    voice, leak = (path[0] for path in Wearer.random(random).paths(0))
+    ear = Acoustics.random(random, "deep-plug")
+    leak = ear.leak_path()
+    voice = ear.body_path() + leak
     inner = unit(signal.oaconvolve(x, voice)[: x.size])
     if random.random() < 0.6:  # tissue is duller than the measured spectra, which hold noise too
         inner = unit(low_pass(inner, random.uniform(0.35, 0.65), data, random))

@@ -22,6 +22,17 @@ def matrix(random: np.random.Generator, *shape: int, gain: float = 1) -> Any:
     return jnp.asarray(weights, jnp.float32)
 
 
+def new_stack(
+    random: np.random.Generator, name: str, inputs: int, width: int, blocks: int, outputs: int
+) -> Parameters:
+    return {
+        f"{name}_first": matrix(random, inputs, width),
+        f"{name}_mix": matrix(random, blocks, 2 * width, width),
+        f"{name}_back": matrix(random, blocks, width, width, gain=0.4),
+        f"{name}_last": matrix(random, width, outputs, gain=0.2),
+    }
+
+
 def dense(x: Any, weights: Any) -> Any:
     flat = x.reshape(-1, x.shape[-1]) @ weights[:-1] + weights[-1]
     return flat.reshape(*x.shape[:-1], -1)
@@ -47,8 +58,9 @@ def descend(
     steps: int,
     decay: float,
     report: Callable[[Parameters], str],
+    rate: float = 2.5e-3,
 ) -> Parameters:
-    schedule = optax.warmup_cosine_decay_schedule(0, 2.5e-3, 100, steps, 2e-5)
+    schedule = optax.warmup_cosine_decay_schedule(0, rate, 100, steps, 2e-5)
     matrices = jax.tree.map(lambda w: optax.contrib.MuonDimensionNumbers(w.ndim - 2, w.ndim - 1), p)
     muon = optax.contrib.muon(
         schedule, weight_decay=decay, muon_weight_dimension_numbers=matrices, consistent_rms=0.2

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from earmeter.audio import as_columns
 from earmeter.engine.channel import Channel, filterbank_of
-from earmeter.engine.model_files import write_arrays
+from earmeter.engine.model_files import estimator_weights, write_arrays
 from earmeter.engine.quality import QUALITY_METRIC
 from earmeter_dsp.core import Doubles
 from earmeter_dsp.quality.features import QUALITY_FEATURES, QualityFeatures
@@ -60,7 +60,9 @@ def prepared(pcm: Pcm, verdicts: Doubles) -> Examples:
     speech = speech if speech.sum() >= 8 else np.arange(HOPS) >= 3
     frames = analysis.frames[filterbank_of(QUALITY_METRIC, RATE_HZ)][speech]
     return Examples(
-        QualityFeatures().push(analysis.audio, analysis.voice).astype(np.float16),
+        QualityFeatures(estimator_weights().voice)
+        .push(analysis.audio, analysis.voice)
+        .astype(np.float16),
         (speech / speech.sum()).astype(np.float32),
         np.array(srmr_input(scorer(QUALITY_METRIC, RATE_HZ)(frames).score), np.float32),
         targets(verdicts).astype(np.float32),

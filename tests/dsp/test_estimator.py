@@ -1,9 +1,11 @@
 import numpy as np
 
-from earmeter.engine.model_files import estimator_weights, read_arrays
+from earmeter.engine.model_files import estimator_weights, read_arrays, talker_weights
 from earmeter.engine.preset_files import SHIPPED
-from earmeter_dsp.estimator.blind import PairListener, VoiceFinder, guess
+from earmeter_dsp.estimator.blind import PairListener, guess
+from earmeter_dsp.estimator.network import Stack
 from earmeter_dsp.spectra import FRAMES_PER_HOP, ShortTimeSpectra
+from earmeter_dsp.speech_gate import SpeechGate
 from scripts.studies import estimator_examples, train_estimator
 from tests import signals
 
@@ -22,19 +24,27 @@ def test_the_kernels_compute_the_network_that_was_trained():
     }
     presence, _, _, trained, _ = train_estimator.forward(stored, batch)
 
-    voices = [VoiceFinder(weights).push(ear) for ear in ears]
+    voices = [SpeechGate(talker_weights().gate).push(ear) for ear in ears]
     rows, odds = PairListener(weights).push(*voices)
     said = guess(weights, rows[(odds > 0) & example.windows[0]])
     # Training stores its features as bytes, which is all that differs.
-    np.testing.assert_allclose(voices[0].state[:, 0], presence[0, 0], atol=0.5)
+    np.testing.assert_allclose(
+        Stack(weights.voice).push(voices[0].features)[:, 0], presence[0, 0], atol=0.5
+    )
     np.testing.assert_allclose(said.effective_db, trained.effective_db[0, 0], atol=0.3)
     np.testing.assert_allclose(said.snrs_db, trained.snrs_db[0, 0], atol=0.6)
 
 
 def test_hop_by_hop_gives_what_one_block_gives():
     ears, weights = spectra(), estimator_weights()
-    whole, _ = PairListener(weights).push(*(VoiceFinder(weights).push(ear) for ear in ears))
-    pair, left, right = PairListener(weights), VoiceFinder(weights), VoiceFinder(weights)
+    whole, _ = PairListener(weights).push(
+        *(SpeechGate(talker_weights().gate).push(ear) for ear in ears)
+    )
+    pair, left, right = (
+        PairListener(weights),
+        SpeechGate(talker_weights().gate),
+        SpeechGate(talker_weights().gate),
+    )
     hops = np.split(ears, ears.shape[1] // FRAMES_PER_HOP, axis=1)
     stepped = np.concatenate([pair.push(left.push(a), right.push(b))[0] for a, b in hops])
     np.testing.assert_allclose(stepped, whole, atol=1e-3)

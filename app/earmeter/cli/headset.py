@@ -50,7 +50,7 @@ def headset(
     with compilation_note(say):
         report = diagnose(audio.pieces(), audio.sample_rate, roles, offsets_db)
 
-    names = ("speaking_share", "snr_db", "attenuation_db", "reasons", "warnings")
+    names = ("speaking_share", "snr_db", "attenuation_db", "reasons", "notes", "warnings")
     if style == "json":
         spectra = report.spectra and {
             "hz": report.spectra.hz.round().tolist(),
@@ -66,12 +66,13 @@ def headset(
     else:
         snr = report.reasons["snr"] if report.snr_db is None else f"{report.snr_db:.1f} dB"
         print(f"The wearer speaks {report.speaking_share:.0%} of the time. In-ear SNR: {snr}")
-        print("Attenuation:", report.reasons.get("attenuation", ""))
+        note = f" ({report.notes['attenuation']})" if report.notes else ""
+        print(f"Attenuation{note}:", report.reasons.get("attenuation", ""))
         judged = {hz: f"{db:.1f} dB" for hz, db in report.attenuation_db.items() if db is not None}
         if judged:
             print_table([{f"{hz} Hz": judged.get(hz, "too quiet") for hz in report.attenuation_db}])
-        for warning, time_s in report.warnings.items():
-            print(f"At {time_s:.1f} s: {warning}")
+        for line in report.warnings.lines:
+            print(line)
 
     if save_metric:
         save_wearer_metric(report.spectra, save_metric)

@@ -1,11 +1,14 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from earmeter.cli.common import Force, progress, say
 from earmeter.errors import InputError
 from earmeter.outputs import require_new_folder
+
+if TYPE_CHECKING:
+    from earmeter.lab.simulate_headset import OtherSound
 
 _Numbers = list[float] | None
 
@@ -38,6 +41,22 @@ def simulate(
     seal_loss: Annotated[
         _Numbers, Option(metavar="DB", help="For a headset.  [default: 0]")
     ] = None,
+    earpiece: Annotated[
+        Literal["earplug", "deep-plug", "earbud", "sensor", "any"] | None,
+        Option(case_sensitive=False, help="For a headset.  [default: earplug]"),
+    ] = None,
+    faults: Annotated[
+        bool,
+        Option(
+            "--faults", help="Draw unmatched gains, offset, drift, clipping, gain control and hum."
+        ),
+    ] = False,
+    bystander: Annotated[
+        str | None, Option(metavar="FILE@DB", help="Another talker, re the wearer outside.")
+    ] = None,
+    playback: Annotated[
+        str | None, Option(metavar="FILE@DB", help="The loudspeaker, re the wearer inside.")
+    ] = None,
     seed: Annotated[int, Option(min=0)] = 0,
     force: Force = False,
 ) -> None:
@@ -51,7 +70,7 @@ def simulate(
     from earmeter.engine.model_files import kemar
     from earmeter.lab.data_set import write_set
     from earmeter.lab.simulate import PAPER_AZIMUTHS_DEG, PAPER_SNRS_DB, Simulation
-    from earmeter.lab.simulate_headset import PAPER_SNR_DB, headset_cases
+    from earmeter.lab.simulate_headset import PAPER_SNR_DB, HeadsetSimulation
     from earmeter.sources import demo_sounds
     from earmeter.sources.file import audio_files
     from earmeter.sources.sounds import read_noise, read_sofa, read_sound
@@ -59,8 +78,10 @@ def simulate(
 
     if scene == "headset" and (speech_azimuth or noise_azimuth or add_noise or sofa or rt60):
         raise InputError("azimuths, further noises, heads and rooms are for the binaural scene")
-    if scene == "binaural" and seal_loss:
-        raise InputError("--seal-loss needs --scene headset")
+    if scene == "binaural" and (seal_loss or earpiece or faults or bystander or playback):
+        raise InputError(
+            "--seal-loss, --earpiece, --faults, --bystander and --playback need --scene headset"
+        )
     require_new_folder(out, force)
     background = []
     for text in add_noise or ():
@@ -79,9 +100,9 @@ def simulate(
     speeches = speeches or {"demo": demo_sounds.sentences("cori")[0]}
     noises = {name: read_noise(path) for name, path in _named(noise or list(demo_sounds.NOISES))}
     if scene == "headset":
-        count, cases = headset_cases(
-            speeches, noises, snr or [PAPER_SNR_DB], seal_loss or [0], seed
-        )
+        others = _other_sound(bystander), _other_sound(playback)
+        headsets = HeadsetSimulation(speeches, noises, earpiece or "earplug", faults, *others, seed)
+        count, cases = headsets.cases(snr or [PAPER_SNR_DB], seal_loss or [0])
     else:
         head = read_sofa(sofa) if sofa else kemar()
         simulation = Simulation(speeches, noises, head, background, rt60, seed)
@@ -94,6 +115,19 @@ def simulate(
     for _ in progress(write_set(out, cases), count, "Mixing"):
         pass
     say(f"wrote {count} mixtures, listed in {out / 'manifest.csv'}")
+
+
+def _other_sound(text: str | None) -> "OtherSound | None":
+    from earmeter.sources.sounds import read_noise
+
+    if text is None:
+        return None
+    name, _, level = text.rpartition("@")
+    try:
+        level_db = float(level)
+    except ValueError:
+        raise InputError(f"cannot read '{text}' as FILE@DB, as in talker.wav@-5") from None
+    return read_noise(name), level_db
 
 
 def _named(paths: list[str]) -> list[tuple[str, str]]:

@@ -69,7 +69,7 @@ def tune(
     require_short(audio.duration_s)
     clean, cancelled = read_sound(reference) if reference else None, threading.Event()
     with compilation_note(say), progress_bar(trials, "Searching") as advance:
-        goal = objective_for(audio.whole(), audio.sample_rate, rig, objective, clean)
+        goal = objective_for(audio.whole(), audio.sample_rate, rig, objective, clean, say)
         signal.signal(signal.SIGINT, lambda *_: cancelled.set())
         start, names = (
             rig.enhancers.values,

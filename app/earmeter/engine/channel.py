@@ -1,16 +1,17 @@
 """The stages that one channel goes through, each run once however many scores need it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from earmeter.engine.model_files import estimator_weights
+from earmeter.engine.model_files import talker_weights
 from earmeter_dsp.core import HOP_MS, Floats
-from earmeter_dsp.estimator.blind import Voice, VoiceFinder
+from earmeter_dsp.headset.earpiece import Heard
 from earmeter_dsp.levels import plain_offset
 from earmeter_dsp.resample import Resampler
 from earmeter_dsp.spectra import RATE_HZ, ShortTimeSpectra
+from earmeter_dsp.speech_gate import SpeechGate, Voice
 from earmeter_dsp.srmr.envelopes import Envelopes
 from earmeter_dsp.srmr.metric import Metric
 from earmeter_dsp.srmr.modulation import ModulationEnergy
@@ -64,6 +65,12 @@ class Analysis:
     audio: Floats
     """The new samples at 16 kHz, which run a little past those hops."""
     voice: Voice
+    heard: Heard | None = None
+    """What the earpiece heard, if this is its inner microphone or was made from that."""
+
+    def of_the_wearer(self, heard: Heard) -> "Analysis":
+        """With only the wearer's speech counted as speech."""
+        return Analysis(self.frames, self.audio, replace(self.voice, speech=heard.wearer), heard)
 
 
 class Channel(Filterbanks):
@@ -75,9 +82,9 @@ class Channel(Filterbanks):
         super().__init__(sample_rate, metrics, source_rate)
         self._resamplers.setdefault(RATE_HZ, Resampler(sample_rate, RATE_HZ))
         self._spectra = ShortTimeSpectra()
-        self._finder = VoiceFinder(estimator_weights())
+        self._gate = SpeechGate(talker_weights().gate)
 
     def push(self, samples: Floats) -> Analysis:
         audio = self._resample(samples)
-        voice = self._finder.push(self._spectra.push(audio[RATE_HZ]))
+        voice = self._gate.push(self._spectra.push(audio[RATE_HZ]))
         return Analysis(self._frames(audio), audio[RATE_HZ], voice)

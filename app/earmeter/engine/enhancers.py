@@ -6,7 +6,7 @@ from functools import partial
 from numbers import Real
 
 from earmeter.engine.deadline import Deadline
-from earmeter.engine.model_files import estimator_weights, extender_weights
+from earmeter.engine.model_files import extender_weights, talker_weights
 from earmeter.engine.plugins import installed
 from earmeter.errors import InputError
 from earmeter_dsp.enhance.canceller import Canceller
@@ -19,7 +19,7 @@ Values = Mapping[str, float]
 """By address, as in ``{"canceller.step": 0.1}``."""
 
 BUILT_IN: dict[str, tuple[type[Processor], Callable[[int], Processor]]] = {
-    "canceller": (Canceller, lambda _: Canceller(estimator_weights())),
+    "canceller": (Canceller, lambda _: Canceller()),
     "highpass": (HighPass, lambda _: HighPass()),
     "extender": (Extender, lambda source_rate: Extender(extender_weights(), source_rate)),
     "equaliser": (Equaliser, lambda _: Equaliser()),
@@ -46,6 +46,7 @@ class Enhancers:
             for name, value in values.items()
         )
         self.kinds = {n: k for n, k in self.kinds.items() if has_outer or not k.needs_outer}
+        self.follow_earpiece = has_outer and any(k.follows_earpiece for k in self.kinds.values())
         self.parameters = _parameters(self.kinds)
         self.values = {a: given.get(a, float(p.default)) for a, p in self.parameters.items()}
 
@@ -79,7 +80,7 @@ class Enhancers:
                 stages[name] = Stage(kind, partial(BUILT_IN[name][1], source_rate), own)
             else:
                 stages[name] = Stage(kind, kind, own, Deadline() if live else None)
-        return Chain(stages)
+        return Chain(stages, talker_weights() if self.follow_earpiece else None, live)
 
 
 def by_stage(values: Values) -> dict[str, dict[str, float]]:

@@ -17,6 +17,7 @@ from earmeter_dsp.binaural.head import Head
 from earmeter_dsp.binaural.mapping import BAND_SETS, Model
 from earmeter_dsp.estimator.blind import Weights
 from earmeter_dsp.estimator.network import StackWeights, named
+from earmeter_dsp.headset.earpiece import TalkerWeights
 from earmeter_dsp.quality.score import QualityWeights
 
 FORMAT = 1
@@ -53,6 +54,13 @@ def estimator_weights() -> Weights:
 @cache
 def quality_weights() -> QualityWeights:
     return QualityWeights.named(read_arrays(SHIPPED / "models" / "quality.npz"))
+
+
+@cache
+def talker_weights() -> TalkerWeights:
+    arrays = read_arrays(SHIPPED / "models" / "talker.npz")
+    stacks = (named(arrays, name, StackWeights._fields) for name in TalkerWeights._fields)
+    return TalkerWeights(*(StackWeights(*stack) for stack in stacks))
 
 
 @cache

@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earmeter.audio import as_columns, checked_rate, require_channel
-from earmeter.engine.analysers import FACTORIES
+from earmeter.engine.analysers import FACTORIES, Analyser, Lasting
 from earmeter.engine.block import Block
 from earmeter.engine.bursts import BurstWatch
 from earmeter.engine.channel import LOOK_AHEAD_MS, Analysis, Channel
+from earmeter.engine.model_files import talker_weights
 from earmeter.engine.preset_files import PresetName
 from earmeter.engine.quality import QUALITY_METRIC
 from earmeter.engine.reading import Event, Level, Reading, Reason, Score
@@ -24,6 +25,7 @@ from earmeter.engine.wiring import WiringCheck
 from earmeter.errors import InputError
 from earmeter.text import printable
 from earmeter_dsp.core import HOP_MS, MOST_SIZE, Floats
+from earmeter_dsp.headset.earpiece import Earpiece
 from earmeter_dsp.levels import split_and_measure
 from earmeter_dsp.spectra import RATE_HZ
 
@@ -74,6 +76,8 @@ class Monitor:
         self._chain = self.enhancers.chain(self.sample_rate, live=True)
         self.taps: list[Callable[[Mapping[str, Analysis]], None]] = []
         """Each is called with every hop that is analysed, by role."""
+        self._earpieces = {roles: Earpiece(talker_weights()) for roles in self.rig.earpieces}
+        self._analysers: list[Analyser] = []
         self._restart()
         self.titles = {key: title for a in self._analysers for key, title in a.titles.items()}
         """The key of each score, and what people call it."""
@@ -164,7 +168,14 @@ class Monitor:
             for role in rig.scored_roles
         }
         self._tuned = rig.tuned if ENHANCED in self._channels else ()
-        self._analysers = [analyser for factory in FACTORIES for analyser in factory(rig, rate)]
+        analysers = [analyser for factory in FACTORIES for analyser in factory(rig, rate)]
+        for place, analyser in enumerate(self._analysers):
+            if isinstance(analyser, Lasting):
+                analyser.restart()
+                analysers[place] = analyser
+        self._analysers = analysers
+        for earpiece in self._earpieces.values():
+            earpiece.restart()
         self._fresh = True
 
     def _read(self) -> Reading:
@@ -198,11 +209,17 @@ class Monitor:
 
     def _analyse(self, audio: dict[str, Floats]) -> list[Score]:
         hop = {role: self._channels[role].push(samples) for role, samples in audio.items()}
+        for roles, earpiece in self._earpieces.items():
+            inside, outside = hop[roles[0]], hop[roles[1]]
+            found = earpiece.push((inside.audio, outside.audio), (inside.voice, outside.voice))
+            hop[roles[0]] = inside.of_the_wearer(found)
         if self._tuned:
             inner, *outer = (hop[role].audio for role in self._tuned)
-            sound = self._chain.process(inner, outer[0] if outer else 0 * inner)
+            heard = hop[self._tuned[0]].heard
+            sound = self._chain.process(inner, outer[0] if outer else 0 * inner, heard)
             sound = np.pad(sound, (_ENHANCED_LEAD, 0)) if self._fresh else sound
-            hop[ENHANCED] = self._channels[ENHANCED].push(sound)
+            enhanced = self._channels[ENHANCED].push(sound)
+            hop[ENHANCED] = enhanced.of_the_wearer(heard) if heard else enhanced
         self._buffered_from, self._fresh = self._received, False
         for tap in tuple(self.taps):
             tap(hop)

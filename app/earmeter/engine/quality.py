@@ -5,7 +5,7 @@ from typing import Final, Literal
 import numpy as np
 
 from earmeter.engine.channel import Analysis, filterbank_of
-from earmeter.engine.model_files import quality_weights
+from earmeter.engine.model_files import estimator_weights, quality_weights
 from earmeter.engine.preset_files import PresetName, load_metric
 from earmeter_dsp.core import Floats
 from earmeter_dsp.quality.score import ROW, Quality, QualityRows, judge
@@ -41,7 +41,7 @@ class QualityJudge:
         self.filterbank = filterbank_of(QUALITY_METRIC, sample_rate)
         self._scorer = scorer(QUALITY_METRIC, self.filterbank[0])
         self._weights = quality_weights()
-        self._rows = QualityRows(self._weights)
+        self._rows = QualityRows(self._weights, estimator_weights().voice)
 
     def rows(self, analysis: Analysis) -> Floats:
         return self._rows.push(analysis.audio, analysis.voice)

@@ -6,8 +6,8 @@ from typing import Literal
 
 from earmeter_dsp.binaural.intelligibility import NO_AUDIBLE_SPEECH, Intelligibility
 from earmeter_dsp.core import HOP_S
-from earmeter_dsp.headset.earpiece import LongTermSpectra
-from earmeter_dsp.headset.leak import Seal
+from earmeter_dsp.headset.own_voice import InEarSnr, LongTermSpectra
+from earmeter_dsp.headset.seal import Seal
 from earmeter_dsp.srmr.ratio import Ratio
 
 
@@ -21,13 +21,18 @@ class Reason(StrEnum):
     MASKED = "masked by noise"
     SILENT = "silent"
     WEARER_SPEAKING = "wearer speaking"
+    OUTSIDER = "someone else speaking"
+    LOUDSPEAKER = "loudspeaker playing"
     TOO_QUIET = "too quiet to judge"
     LEAK_UNKNOWN = "leak not measured"
     GAP = "gap"
     BAD_SAMPLES = "gap: NaN or infinite samples"
 
 
-Detail = Ratio | Intelligibility | Seal | LongTermSpectra
+Detail = Ratio | Intelligibility | Seal | InEarSnr | LongTermSpectra
+
+UNCALIBRATED = "uncalibrated"
+"""The note on an attenuation that is off by the unknown difference of two microphones' gains."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -42,12 +47,15 @@ class Score:
     detail: Detail | None = None
     """The spectrum or the bands behind the value."""
     warning: str | None = None
+    note: str | None = None
+    """What has to be said wherever the value is shown."""
 
     @property
     def status(self) -> str:
-        """What to show beside the value: its reason, or else any doubt about it."""
+        """What to show beside the value: its reason or else any doubt about it, and its note."""
         note = self.detail.note if isinstance(self.detail, Intelligibility) else None
-        return self.reason or (note if self.key == "intelligibility" and note else "")
+        doubt = self.reason or (note if self.key == "intelligibility" else None)
+        return ", ".join(filter(None, (doubt, self.note)))
 
 
 @dataclass(frozen=True, slots=True)

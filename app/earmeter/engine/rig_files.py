@@ -1,6 +1,7 @@
 """Loads and saves rigs."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from numbers import Integral
 from pathlib import Path
@@ -72,6 +73,8 @@ def rig_from(table: dict[str, Any], path: Path, plugins: Mapping[str, Any]) -> R
     table["plugins"] = dict(plugins)
     for key in table.keys() & {"scale", "intelligibility_at"}:
         table[key] = str(table[key]).lower()
+    with suppress(KeyError, TypeError):  # 0.2.0 saved a threshold that the talker detector replaced
+        del table["chain"]["canceller"]["freeze_db"]
     table["origin"] = path.stem if path.is_relative_to(SHIPPED) else str(path.resolve())
     try:
         table["model"] = load_model(table.get("model"), path.parent)

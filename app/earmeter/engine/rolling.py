@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+from earmeter.engine.channel import Analysis
 from earmeter.engine.reading import Reason
 from earmeter.engine.rig import LEAST_SPEECH_S, Rig
-from earmeter_dsp.activity import LONG_PAUSE_HOPS, Activity
+from earmeter_dsp.activity import LONG_PAUSE_HOPS, Activity, ActivityTracker
 from earmeter_dsp.core import Floats, hops
+from earmeter_dsp.headset.talker import Talker
 from earmeter_dsp.window import RollingWindow
 
 _Result = TypeVar("_Result")
@@ -16,7 +18,35 @@ _REASONS = {
     Activity.PAUSE: Reason.NO_SPEECH,
     Activity.MASKED: Reason.MASKED,
     Activity.SILENT: Reason.SILENT,
+    Activity.OUTSIDER: Reason.OUTSIDER,
+    Activity.LOUDSPEAKER: Reason.LOUDSPEAKER,
 }
+_OTHER_VOICES = {Talker.OUTSIDER: Activity.OUTSIDER, Talker.LOUDSPEAKER: Activity.LOUDSPEAKER}
+_TURN_HOPS = hops(1)  # a shorter pause is within a talker's turn, whoever else is heard in it
+
+
+class SpeechActivity:
+    """What one channel holds in each hop. In an earpiece, only the wearer's voice is speech."""
+
+    def __init__(self) -> None:
+        self._alone, self._paired = ActivityTracker(), ActivityTracker(hears_through=True)
+        self._other: Activity | None = None
+        self._wearer_hops = self._other_hops = _TURN_HOPS  # since each was last heard
+
+    def push(self, analysis: Analysis) -> Activity:
+        speech, (power, floor) = analysis.voice.speech[0], analysis.voice.totals
+        if analysis.heard is None:
+            return self._alone.push(speech, power, floor)
+        self._wearer_hops, self._other_hops = (
+            0 if speech else self._wearer_hops + 1,
+            self._other_hops + 1,
+        )
+        if other := _OTHER_VOICES.get(analysis.heard.detection.talkers[0]):
+            self._other, self._other_hops = other, 0
+        # Bursts of sound do not hide the voice from two microphones, so only the floor can mask.
+        activity = self._paired.push(speech, power if speech else floor, floor)
+        others_turn = self._other_hops < _TURN_HOPS <= self._wearer_hops
+        return self._other if self._other and others_turn else activity
 
 
 class Rolling(Generic[_Result]):
@@ -48,6 +78,8 @@ class Rolling(Generic[_Result]):
             self.clear()  # the speech in it says nothing of what is heard now
         if masked or len(self._window) < self._least:
             self._last = None
+            return None, _REASONS[activity]
+        if row is None and activity in _OTHER_VOICES.values():
             return None, _REASONS[activity]
         if row is None and self._last is not None:
             return self._last, Reason.HELD

@@ -11,7 +11,7 @@ from earmeter.lab.ratings import Rated
 from earmeter.text import printable
 from earmeter.tuning.search import Tuned
 from earmeter_dsp.core import decibels
-from earmeter_dsp.headset.earpiece import LongTermSpectra
+from earmeter_dsp.headset.own_voice import LongTermSpectra
 from earmeter_dsp.srmr.ratio import Ratio
 
 _DPI = 110

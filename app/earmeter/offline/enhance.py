@@ -1,5 +1,6 @@
 """A whole recording through the chain."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain as joined
 from typing import Any
@@ -13,6 +14,7 @@ from earmeter.engine.preset_files import PresetName
 from earmeter.engine.rig import Rig
 from earmeter.engine.rig_files import load_rig
 from earmeter.errors import InputError
+from earmeter.offline.warnings import FirstWarnings
 from earmeter_dsp.core import Floats
 from earmeter_dsp.enhance.chain import Chain
 from earmeter_dsp.resample import Resampler
@@ -31,12 +33,17 @@ def enhance(
 ) -> Floats:
     """The in-ear microphone after the chain: shape (samples,), at the same rate and in step.
 
-    The arguments are as for `Monitor`, and `values` sets parameters by address.
+    The arguments are as for `Monitor`, and `values` sets parameters by address. What the monitor
+    would warn of, such as clipping or swapped microphones, goes to the logger ``earmeter``.
     """
     samples = as_columns(audio)
     rig = chain_rig(preset, channels, samples.shape[1], values, **settings)
     pieces = (samples[start : start + _PIECE] for start in range(0, len(samples), _PIECE))
-    return np.concatenate(list(enhanced_pieces(pieces, checked_rate(sample_rate), rig)))
+    rate, warnings = checked_rate(sample_rate), FirstWarnings()
+    sound = np.concatenate(list(enhanced_pieces(warnings.watching(pieces, rate, rig), rate, rig)))
+    for line in warnings.lines:
+        logging.getLogger("earmeter").warning("%s", line)
+    return sound
 
 
 def chain_rig(

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from earmeter.audio import Inspection, as_columns, checked_rate
 from earmeter.engine.analysers.intelligibility import blind_rows
-from earmeter.engine.model_files import estimator_weights
+from earmeter.engine.model_files import estimator_weights, talker_weights
 from earmeter.engine.preset_files import PresetName
 from earmeter.engine.rig import LEAST_SPEECH_S, Rig
 from earmeter.engine.rig_files import load_rig
@@ -19,9 +19,9 @@ from earmeter_dsp.binaural.intelligibility import Intelligibility, Judge, mean_o
 from earmeter_dsp.binaural.listener import Scale
 from earmeter_dsp.binaural.mapping import Model
 from earmeter_dsp.core import Floats, hops, segment
-from earmeter_dsp.estimator.blind import VoiceFinder
 from earmeter_dsp.resample import resampled
 from earmeter_dsp.spectra import HOP, RATE_HZ, ShortTimeSpectra, Spectra
+from earmeter_dsp.speech_gate import SpeechGate
 from earmeter_dsp.window import FULL_WINDOW, split_windows
 
 _LEAST_STEM_MS, _LEAST_MS = 256, round(1000 * LEAST_SPEECH_S)
@@ -105,7 +105,8 @@ class Estimate:
 
     def _add_blind(self, ears: Floats) -> None:
         weights, pair = estimator_weights(), blind_rows(self._talker_deg)
-        left, right, parts = VoiceFinder(weights), VoiceFinder(weights), []
+        left, right = (SpeechGate(talker_weights().gate) for _ in range(2))
+        parts = []
         for a, b in _spectra_in_pieces(ears):
             voices = left.push(a), right.push(b)
             parts.append((*pair.push(*voices), (voices[0].power + voices[1].power).sum(axis=1)))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TextIO
 from earmeter.engine.reading import Reading
 from earmeter.text import csv_cell
 from earmeter_dsp.binaural.intelligibility import Intelligibility
-from earmeter_dsp.headset.leak import Seal
+from earmeter_dsp.headset.seal import Seal
 
 if TYPE_CHECKING:
     from _typeshed import SupportsWrite
@@ -38,6 +38,8 @@ class JsonLog:
             "dropouts": reading.dropouts,
             "warnings": reading.warnings,
         }
+        if notes := {score.key: score.note for score in reading.results if score.note}:
+            line["notes"] = notes
         if reading.events:
             line["events"] = [asdict(event) for event in reading.events]
         if spl := {level.role: round(level.spl_db, 1) for level in reading.levels if level.spl_db}:
@@ -65,6 +67,8 @@ class CsvLog:
         extra = ("low", "high", "note") if self._has_ears else ()
         columns = [name for key in keys for name in (key, f"{key}.reason")]
         columns += [f"intelligibility.{name}" for name in extra]
+        self._noted = [place for place, key in enumerate(keys) if key.endswith(".attenuation")]
+        columns += [f"{keys[place]}.note" for place in self._noted]
         self._writer.writerow(map(csv_cell, ("time_s", *columns, "dropouts", "warnings")))
 
     def write(self, reading: Reading) -> None:
@@ -73,5 +77,6 @@ class CsvLog:
             cells += [*map(_rounded, estimate.interval), estimate.note]
         elif self._has_ears:
             cells += [None] * 3
+        cells += [reading.results[place].note for place in self._noted]
         warnings = csv_cell("; ".join(reading.warnings))
         self._writer.writerow((reading.time_s, *cells, reading.dropouts, warnings))

@@ -3,7 +3,7 @@
 import os
 import socket
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from math import nan
 from pathlib import Path
@@ -51,17 +51,18 @@ def _sockets() -> set[tuple[int, int]]:
 class LslOut(Sink):
     """LSL has no absent value, so a score that is not fresh is NaN, as is its custom."""
 
-    def __init__(self, keys: Iterable[str], network: bool) -> None:
+    def __init__(self, titles: Mapping[str, str], network: bool) -> None:
         extras.require("lsl", "pylsl")
         import pylsl
 
         if not network:
             pylsl.set_config_content(THIS_MACHINE)
-        labels = ["time_s", *keys]
+        labels = ["time_s", *titles]
         scores = pylsl.StreamInfo(
             "earmeter", "Scores", len(labels), 1 / HOP_S, "double64", "earmeter"
         )
         scores.set_channel_labels(labels)
+        scores.set_channel_types(["Time", *titles.values()])
         events = pylsl.StreamInfo("earmeter-events", "Markers", 1, 0, "string", "earmeter-events")
         with nullcontext() if network else _on_loopback():
             self._outlets = [pylsl.StreamOutlet(info) for info in (scores, events)]

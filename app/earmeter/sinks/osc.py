@@ -56,6 +56,8 @@ class OscOut(Sink):
                 self._send(f"reason/{path_of(score.key)}", score.reason.value)
             else:
                 self._send(f"score/{path_of(score.key)}", score.value)
+                if score.note:
+                    self._send(f"note/{path_of(score.key)}", score.note)
         for warning in reading.warnings:
             self._send("warning", printable(warning))
         for event in reading.events:

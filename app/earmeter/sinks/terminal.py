@@ -51,7 +51,7 @@ def _view(session: Session, reading: Reading) -> RenderableType:
 
 def _line(reading: Reading) -> str:
     scores = (
-        f"{printable(s.key)} {_value(s)}" + (f" ({s.reason})" if s.reason else "")
+        f"{printable(s.key)} {_value(s)}" + (f" ({s.status})" if s.status else "")
         for s in reading.results
     )
     dropouts = [f"dropouts {reading.dropouts}"] if reading.dropouts else []

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from earmeter_dsp.headset.simulator import Situation
+from earmeter_dsp.headset_simulator.headset import Situation
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,8 @@ from earmeter.errors import InputError
 from earmeter.sources.choice import Choice
 from earmeter.tuning.assessment import Assessment
 from earmeter.tuning.take import Take
-from earmeter_dsp.core import HOP_S, Floats, hops
+from earmeter_dsp.core import HOP_S, Floats, hops, segment
+from earmeter_dsp.spectra import HOP
 from earmeter_dsp.srmr.frame_gate import FrameGate
 
 _LEAST_SPEECH_S, _MOST_SPEECH_S = 2, 600
@@ -78,10 +79,10 @@ class Live:
 
         self._session.monitor.taps.append(tap)
         try:
-            sound = self._speech(heard, speech_s, time.monotonic() + speech_s + timeout_s)
+            sound, talking = self._speech(heard, speech_s, time.monotonic() + speech_s + timeout_s)
         finally:
             self._session.monitor.taps.remove(tap)
-        take = Take(sound[None], self._session.source.sample_rate)
+        take = Take(sound[None], self._session.source.sample_rate, talking=talking)
         return next(iter(take.assess(sound, [measure]).values()))
 
     def set(self, address: str, value: float) -> None:
@@ -108,8 +109,9 @@ class Live:
 
     def _speech(
         self, heard: queue.SimpleQueue[tuple[int, Analysis]], speech_s: float, deadline_s: float
-    ) -> Floats:
-        pieces: list[Floats] = []
+    ) -> tuple[Floats, list[bool]]:
+        """Whole hops of sound, and whether each holds speech."""
+        pieces: list[Analysis] = []
         gate, spoken, gaps = FrameGate(), 0, self._gaps
         while spoken < hops(speech_s):
             self._require_running()
@@ -125,9 +127,10 @@ class Live:
                 continue
             if gaps_then != gaps:
                 pieces, gate, spoken, gaps = [], FrameGate(), 0, gaps_then
-            pieces.append(analysis.audio)
+            pieces.append(analysis)
             spoken += gate.push(analysis.voice.speech[0])
-        return np.concatenate(pieces)
+        sound = segment(np.concatenate([piece.audio for piece in pieces]), 0, len(pieces) * HOP)
+        return sound, [piece.voice.speech[0] for piece in pieces]
 
     def _require_running(self) -> None:
         if not self._thread.is_alive():

@@ -1,5 +1,6 @@
 """Auto-tune: Optuna searches on part of the audio, and the rest decides whether it helped."""
 
+import logging
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Mapping
@@ -17,6 +18,7 @@ from earmeter.engine.preset_files import PresetName
 from earmeter.engine.rig import Rig
 from earmeter.errors import InputError
 from earmeter.offline.enhance import chain_rig
+from earmeter.offline.warnings import FirstWarnings, diagnostic_monitor
 from earmeter.tuning.objective import Objective, objective_of
 from earmeter.tuning.take import Take
 from earmeter_dsp.core import Floats
@@ -75,22 +77,33 @@ def tune(
 
     `parameters` are addresses or whole stages; by default, all but the switches. `objective` is
     ``quality``, an SRMR metric, or with a clean `reference` at the same rate, ``pesq`` or ``stoi``.
+    What the monitor would warn of goes to the logger ``earmeter``.
     """
     samples, rate = as_columns(audio), checked_rate(sample_rate)
     rig = chain_rig(preset, channels, samples.shape[1], values, **settings)
     clean = None if reference is None else _at_16k(as_columns(reference).T[:1], rate)[0]
-    goal = objective_for(samples, rate, rig, objective, clean)
+    goal = objective_for(
+        samples, rate, rig, objective, clean, logging.getLogger("earmeter").warning
+    )
     return search(goal, rig.enhancers, rig.enhancers.values, parameters, trials, seed)
 
 
 def objective_for(
-    samples: Floats, rate: int, rig: Rig, name: str, reference: Floats | None
+    samples: Floats,
+    rate: int,
+    rig: Rig,
+    name: str,
+    reference: Floats | None,
+    warn: Callable[[str], None],
 ) -> Objective:
     """On a whole recording. The `reference` is at 16 kHz, or else the rig's role of that name."""
     require_short(len(samples) / rate)
     if reference is None and rig.channels.get("reference", inf) <= samples.shape[1]:
         reference = _at_16k(samples.T[[rig.channels["reference"] - 1]], rate)[0]
     sounds = _at_16k(samples.T[[rig.channels[role] - 1 for role in rig.tuned]], rate)
+    (found := FirstWarnings()).add(diagnostic_monitor(rig, rate).push(samples))
+    for line in found.lines:
+        warn(line)
     take = Take(sounds, rate)
     take.reference = reference
     return objective_of(name, take, rig.enhancers)

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from earmeter.engine.reading import Event, Reading, Reason
 from earmeter_dsp.binaural.intelligibility import Intelligibility
 from earmeter_dsp.core import HOP_S, Floats, hops
-from earmeter_dsp.headset.leak import OCTAVES_HZ, Seal
+from earmeter_dsp.headset.leak import OCTAVES_HZ
+from earmeter_dsp.headset.seal import Seal
 from earmeter_dsp.spectra import MEL16
 from earmeter_dsp.srmr.envelopes import BANDS
 from earmeter_dsp.srmr.modulation import MODULATION_BANDS

@@ -10,7 +10,6 @@ from earmeter.ui.context import Context
 from earmeter.ui.history import Point
 from earmeter.ui.meanings import meaning_of
 from earmeter.ui.widgets import draw_text, tip
-from earmeter_dsp.headset.leak import LEAK_WINDOW_S
 
 _SURE_FILL = 0.5
 
@@ -33,9 +32,7 @@ class Tile(QWidget):
         history, rig = self._context.history, self._context.rig
         point = history.point(self.key, number)
         window = f"{round(point.fill * rig.window_s, 1):g} s" + " of speech" * rig.gate
-        status = status or (
-            f"{LEAK_WINDOW_S:g} s of noise" if self.key.endswith(".attenuation") else window
-        )
+        status = status or ("in noise" if self.key.endswith(".attenuation") else window)
         if f"{self.key}.rating" in history.rows and point.value is not None:
             status = f"rated {history.point(f'{self.key}.rating', number).value:.3g}"
         self.display(point, status, unsure)

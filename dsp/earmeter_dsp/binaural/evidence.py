@@ -8,9 +8,10 @@ import numpy as np
 from earmeter_dsp.binaural.band_snr import SNR_LIMIT_DB, BandSnrs, band_snrs, moments, speech_hops
 from earmeter_dsp.binaural.listener import effective_snrs_db
 from earmeter_dsp.core import Doubles, Floats, hops
-from earmeter_dsp.estimator.blind import PairListener, Voice, Weights, guess
+from earmeter_dsp.estimator.blind import PairListener, Weights, guess
 from earmeter_dsp.estimator.formulas import PRESENCE
 from earmeter_dsp.spectra import CRITICAL25, FRAMES_PER_HOP, MEL16, Bands, Spectra
+from earmeter_dsp.speech_gate import Voice
 
 Source = Literal["stems", "reference", "blind"]
 

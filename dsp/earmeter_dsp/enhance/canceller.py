@@ -1,90 +1,175 @@
-"""The canceller: it takes the outer microphone, through the learnt earplug, off the inner one."""
+"""The canceller: it takes the outer microphone, through the earpiece's leak, off the inner one.
+
+The outer microphone hears the wearer too, so that takes off some of their voice. As in a
+generalised sidelobe canceller, whatever of it follows the result is put back. In a bin where the
+rest would do more harm than the noise does, less is taken off.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from earmeter_dsp.core import Floats, kernel
-from earmeter_dsp.enhance.leak_path import LeakPath
+from earmeter_dsp.core import Doubles, Flags, Floats, kernel
+from earmeter_dsp.enhance.leak_filter import DELAY, CorrectionLimiter, LeakFilter
 from earmeter_dsp.enhance.processor import Parameter, Processor
-from earmeter_dsp.estimator.blind import Weights
-from earmeter_dsp.fir import BATCH, correlate
-from earmeter_dsp.lanes import WIDTH
-from earmeter_dsp.spectra import FRAME, HOP, Spectra
+from earmeter_dsp.headset.covariance import (
+    BAND_EDGES,
+    BAND_OF_BIN,
+    BINS,
+    IMAGINARY,
+    INNER,
+    OUTER,
+    REAL,
+)
+from earmeter_dsp.headset.earpiece import Heard
+from earmeter_dsp.headset.leak import FIRST_BIN, Leak
+from earmeter_dsp.headset.talker import OUTSIDE
+from earmeter_dsp.spectra import FRAMES_PER_HOP, Spectra
 
-_LEADS = 32, 16  # samples of each filter before zero: sound may reach the inner microphone first
-_TAPS = 256
-_OFFSETS = np.arange(WIDTH)
+_STEPS_IN_HOP = 8  # `step` is for every 8 ms
+_REACH = 4  # bins each way that a filter of 16 ms blurs together
+_TINY = 1e-30
+# The share of each new hop in the means of the voice (1.3 s), of the noise (0.4 s), and of the
+# path's check (0.15 s).
+_VOICE_STEP, _NOISE_STEP, _CHECK_STEP = 0.05, 0.15, 0.4
+# The rest were chosen on the validation split.
+_PAUSE_FADE = 0.7  # of the voice's weight, with each hop of a pause
+# The amount that is best for the estimated powers is raised by this, so that their errors do not
+# leave noise behind. At 2, a bin in which it is under 1 would neither gain nor lose.
+_BOLDNESS = 1.35
+_PATH_ERROR = 0.05  # a result this far under what was taken off is only the path's own error
+_UNRESTORED = 0.2  # of the voice that is taken off, at least, as its path changes with every sound
+
+
+# In speech: the power of what the path takes off, that of the result, their cross-spectrum, and the
+# leak's part of the first. Now: the leak that follows the outer microphone, and the rest of it.
+_TAKEN, _RESULT, _FOLLOWS_REAL, _FOLLOWS_IMAGINARY, _LEAK_IN_SPEECH, _LEAK_NOW, _INCOHERENT = range(
+    7
+)
+
+
+class _State(NamedTuple):
+    path: Spectra
+    speech: Doubles  # the mean covariance while the wearer speaks, then the noise outside in it
+    noise: Doubles  # outside, now
+    check: Doubles  # by band: how much of the predicted leak was there, and its power
+    wearer: Doubles  # their hops so far, and the weight that their voice has now
 
 
 @kernel
-def _subtract(inner: Floats, outer: Floats, taps: Floats, phase: int, out: Floats) -> None:
-    """Each hop fades from one set of taps to the next. The first starts `phase` samples in."""
-    old, new = np.empty(HOP, np.float32), np.empty(HOP, np.float32)
-    done = hop = 0
-    while done < out.size:
-        count = min(HOP - phase, out.size - done)
-        size = -(-count // BATCH) * BATCH
-        correlate(outer, done, taps[hop], _OFFSETS, old[:size])
-        correlate(outer, done, taps[hop + 1], _OFFSETS, new[:size])
-        source, target = inner[done:], out[done:]
-        for n in range(count):
-            target[n] = source[n] - old[n] - np.float32((phase + n) / HOP) * (new[n] - old[n])
-        done, hop, phase = done + count, hop + 1, 0
+def _observe(row: Floats, outside: Floats, speaking: bool, s: _State) -> None:
+    for k in range(BINS):
+        s.noise[k] += _NOISE_STEP * (outside[BAND_OF_BIN[k]] * row[OUTER, k] + _TINY - s.noise[k])
+    if speaking:
+        s.wearer[0], s.wearer[1] = s.wearer[0] + 1, 1
+        step = max(_VOICE_STEP, 1 / s.wearer[0])
+        for k in range(BINS):
+            for part in range(4):
+                s.speech[part, k] += step * (row[part, k] - s.speech[part, k])
+            s.speech[4, k] += step * (outside[BAND_OF_BIN[k]] * row[OUTER, k] - s.speech[4, k])
+        return
+    s.wearer[1] = _PAUSE_FADE * s.wearer[1] + _TINY
+    # A plug that is pushed back in leaves the path too strong, until it has been learnt again.
+    for band in range(BAND_EDGES.size - 1):
+        found = predicted = _TINY
+        for k in range(BAND_EDGES[band], BAND_EDGES[band + 1]):
+            h = s.path[k]
+            found += h.real * row[REAL, k] + h.imag * row[IMAGINARY, k]
+            predicted += (h.real * h.real + h.imag * h.imag) * row[OUTER, k]
+        s.check[0, band] += _CHECK_STEP * (found - s.check[0, band])
+        s.check[1, band] += _CHECK_STEP * (predicted - s.check[1, band])
 
 
-class _Subtraction:
-    """One signal less another through a changing response."""
-
-    def __init__(self, lead: int) -> None:
-        lags = (
-            (_TAPS - 1 - lead - np.arange(_TAPS)).reshape(-1, WIDTH).T
-        )  # as `correlate` takes them
-        edges = np.minimum((lags + lead + 1) / 16, (_TAPS - lead - lags) / 128).clip(0, 1)
-        self._taper = np.sin(np.pi / 2 * edges, dtype=np.float32) ** 2
-        self._places, self._start = lags % FRAME, _TAPS - 1 - lead
-        self._past = np.zeros((2, _TAPS - 1), np.float32)
-        self._taps, self._phase = np.zeros((2, *lags.shape), np.float32), 0
-
-    def push(self, first: Floats, second: Floats, responses: Spectra) -> Floats:
-        size, kept = first.size, _TAPS - 1
-        x = np.zeros((2, kept + size + BATCH + WIDTH), np.float32)
-        x[:, :kept], x[0, kept : kept + size], x[1, kept : kept + size] = self._past, first, second
-        new = np.fft.irfft(responses).take(self._places, 1) * self._taper
-        taps, out = np.concatenate((self._taps, new)), np.empty(size, np.float32)
-        _subtract(x[0, self._start :], x[1], taps, self._phase, out)
-        self._past, self._taps = x[:, size : size + kept], taps[-2:]
-        self._phase = (self._phase + size) % HOP
-        return out
+@kernel
+def _pooled(cells: Doubles) -> Doubles:
+    """Each row over neighbouring bins, as the filters are too short to tell those apart."""
+    out = np.zeros((len(cells), BINS))
+    for row in range(len(cells)):
+        for near in range(2 * _REACH + 1):
+            weight, source, target = _REACH + 1 - abs(near - _REACH), cells[row, near:], out[row]
+            for k in range(BINS):
+                target[k] += weight * source[k]
+    return out
 
 
-class LeakFilter:
-    """Applies paths that were learnt elsewhere, so stems can go through the same filter."""
+@kernel
+def _design(coherence: Floats, amount: float, s: _State, out: Spectra) -> float:
+    """Fill in the three responses of `LeakFilter`, and return the power that they should remove."""
+    cells = np.zeros((7, BINS + 2 * _REACH))
+    for k in range(BINS):
+        band = BAND_OF_BIN[k]
+        borne_out = _BOLDNESS * (s.check[0, band] + _TINY) / (s.check[1, band] + _TINY)
+        h = complex(s.path[k]) * min(max(borne_out, 0.0), 1.0)
+        size, cross = h.real**2 + h.imag**2, complex(s.speech[REAL, k], s.speech[IMAGINARY, k])
+        taken, matched = size * s.speech[OUTER, k], h * cross.conjugate()
+        out[0, k], cell = h, cells[:, _REACH + k]
+        cell[_RESULT] = s.speech[INNER, k] + taken - 2 * matched.real
+        if k < FIRST_BIN:  # infrasound inside only keeps the bass from being put back
+            continue
+        cell[_TAKEN] = taken
+        cell[_FOLLOWS_REAL], cell[_FOLLOWS_IMAGINARY] = matched.real - taken, matched.imag
+        cell[_LEAK_IN_SPEECH], cell[_LEAK_NOW] = size * s.speech[4, k], size * s.noise[k]
+        cell[_INCOHERENT] = cell[_LEAK_NOW] * (1 / (coherence[k] + 0.01) - 1 / 1.01)
+    leak, cells, expected = cells[_LEAK_NOW, _REACH:], _pooled(cells), 0.0
+    for k in range(BINS):
+        taken, noise = cells[_TAKEN, k], cells[_LEAK_NOW, k] + _TINY
+        result = cells[_RESULT, k] + _PATH_ERROR * taken + _TINY
+        voice = max(taken - cells[_LEAK_IN_SPEECH, k], 0)
+        back = complex(cells[_FOLLOWS_REAL, k], cells[_FOLLOWS_IMAGINARY, k]) * (1 / result)
+        lost = (
+            max(voice - (back.real**2 + back.imag**2) * result, _UNRESTORED * voice) * s.wearer[1]
+        )
+        back *= voice * s.wearer[1] / (voice * s.wearer[1] + _PATH_ERROR * noise)
+        # Putting the voice back also raises the part of the leak that cannot be cancelled.
+        raised = max((1 + back.real) ** 2 + back.imag**2 - 1, 0) * cells[_INCOHERENT, k]
+        share = amount * min(_BOLDNESS * noise / (noise + raised + lost), 1)
+        out[1, k], out[2, k] = share, share * back
+        expected += share * leak[k]
+    out[1, BINS] = out[1, BINS - 1]
+    return expected / FRAMES_PER_HOP
 
-    def __init__(self) -> None:
-        self._cancel, self._mend = map(_Subtraction, _LEADS)
 
-    def push(self, inner: Floats, outer: Floats, paths: Spectra) -> Floats:
-        """`paths` is what `Canceller.paths` gave for the same stretch of time."""
-        cancelled = self._cancel.push(inner, outer, paths[0])
-        return self._mend.push(cancelled, cancelled, paths[1])
+@kernel
+def _responses(
+    rows: Floats, shares: Floats, speaking: Flags, leak: Leak, step: float, amount: float,
+    s: _State, out: Spectra, expected: Doubles,
+) -> None:  # fmt: skip
+    for hop in range(len(rows)):
+        _observe(rows[hop], shares[hop, OUTSIDE], speaking[hop], s)
+        for k in range(BINS):
+            s.path[k] += np.float32(step) * (leak.path[hop, k] - s.path[k]) + np.float32(1e-18)
+        expected[hop] = _design(leak.coherence[hop], amount, s, out[:, hop])
 
 
 class Canceller(Processor):
     """Cancels the noise that leaks past the earplug."""
 
-    delay = sum(_LEADS)
-    needs_outer = smooths_itself = True
+    delay = DELAY
+    needs_outer = smooths_itself = follows_earpiece = True
 
     amount = Parameter(1, 0, 1, about="How much of the predicted leak is taken off")
-    step = Parameter(0.04, 0.001, 0.9, scale="log", about="Higher follows faster, but wanders")
-    freeze_db = Parameter(
-        3, -30, 30, "dB", about="It stops learning while the bass inside is this far over outside"
-    )
+    step = Parameter(0.2, 0.001, 0.9, scale="log", about="Higher follows faster, but wanders")
 
-    def __init__(self, weights: Weights) -> None:
-        self._path, self._filter = LeakPath(weights), LeakFilter()
+    def __init__(self) -> None:
+        path, speech, noise = np.zeros(BINS, np.complex64), np.zeros((5, BINS)), np.zeros(BINS)
+        self._state = _State(path, speech, noise, np.zeros((2, BAND_EDGES.size - 1)), np.zeros(2))
+        self._filter, self._limiter = LeakFilter(), CorrectionLimiter()
+        self.responses, self._expected = np.zeros((3, 0, BINS + 1), np.complex64), np.zeros(0)
+        self._starts = np.zeros(0, np.intp)
 
-    def paths(self, inner: Floats, outer: Floats) -> Spectra:
-        return self._path.push(inner, outer, self.step, self.freeze_db, self.amount)
+    def follow(self, heard: Heard) -> None:
+        self.responses = np.zeros((3, heard.ends.size, BINS + 1), np.complex64)
+        self._expected, self._starts = np.empty(heard.ends.size), heard.ends
+        step = 1 - (1 - self.step) ** _STEPS_IN_HOP
+        _responses(
+            heard.covariances, heard.detection.shares, np.array(heard.wearer, bool), heard.leak,
+            float(step), float(self.amount), self._state, self.responses, self._expected,
+        )  # fmt: skip
+
+    def gains(self, inner: Floats, correction: Floats) -> Floats:
+        """How much of each sample of the correction to take off."""
+        return self._limiter.gains(inner, correction, self._expected, self._starts)
 
     def process(self, inner: Floats, outer: Floats) -> Floats:
-        return self._filter.push(inner, outer, self.paths(inner, outer))
+        inner, correction = self._filter.push(inner, outer, self.responses, self._starts)
+        return inner - self.gains(inner, correction) * correction

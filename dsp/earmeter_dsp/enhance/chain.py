@@ -5,7 +5,9 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from earmeter_dsp.core import MOST_SIZE, Floats
+from earmeter_dsp.enhance.lining_up import LiningUp
 from earmeter_dsp.enhance.processor import Processor
+from earmeter_dsp.headset.earpiece import EarpieceFromSamples, Heard, TalkerWeights
 
 Guard = Callable[[Callable[[], Floats], int], Floats]
 """Runs a piece of work on so many samples, and raises `FaultError` if it takes too long."""
@@ -35,7 +37,8 @@ class Stage:
         self._make, self._guard = make, guard or (lambda work, _: work())
         self._processor: Processor | None = None
         self._now, self._wet, self._glide_left = dict(self.values), self.values["on"], 0
-        self._glides = not kind.smooths_itself
+        self._glides, self._follows = not kind.smooths_itself, kind.follows_earpiece
+        self._heard: Heard | None = None
         self._past = np.zeros((2, self.delay), np.float32)
 
     def set(self, name: str, value: float) -> None:
@@ -43,8 +46,9 @@ class Stage:
             self._glide_left = _GLIDE
         self.values[name] = value
 
-    def process(self, inner: Floats, outer: Floats) -> tuple[Floats, Floats]:
+    def process(self, inner: Floats, outer: Floats, heard: Heard | None) -> tuple[Floats, Floats]:
         """The result, and the outer microphone delayed to match it."""
+        self._heard = heard if self._follows else None
         delayed = np.concatenate((self._past, (inner, outer)), axis=1)
         self._past = delayed[:, inner.size :]
         dry, aligned = delayed[:, : inner.size]
@@ -90,6 +94,9 @@ class Stage:
         try:
             self._processor = self._processor or self._make()
             vars(self._processor).update(self._now)
+            if self._heard:
+                self._processor.follow(self._heard)
+                self._heard = None
             with np.errstate(all="ignore"):
                 out = np.asarray(self._processor.process(inner, outer), np.float32)
         except (Exception, SystemExit) as error:
@@ -100,12 +107,20 @@ class Stage:
 
 
 class Chain:
-    """At 16 kHz. A parameter's address is its stage and its name, as in ``canceller.step``."""
+    """At 16 kHz. A parameter's address is its stage and its name, as in ``canceller.step``.
 
-    def __init__(self, stages: Mapping[str, Stage]) -> None:
-        self._stages = stages
+    With the `earpiece` weights it has two microphones, and lines them up. A `live` chain waits for
+    a late outer one only as long as it has to; any other always waits, and so stays in step.
+    """
+
+    def __init__(
+        self, stages: Mapping[str, Stage], earpiece: TalkerWeights | None, live: bool
+    ) -> None:
+        self._stages, self._lining_up = stages, LiningUp(always_waits=not live)
+        self._earpiece = earpiece and EarpieceFromSamples(earpiece)
         self.delay = sum(stage.delay for stage in stages.values())
         """In samples."""
+        self.delay += self._lining_up.delay if earpiece else 0
 
     @property
     def faults(self) -> dict[str, str]:
@@ -116,7 +131,15 @@ class Chain:
         stage, _, name = address.partition(".")
         self._stages[stage].set(name, value)
 
-    def process(self, inner: Floats, outer: Floats) -> Floats:
-        for stage in self._stages.values() if inner.size else ():
-            inner, outer = stage.process(inner, outer)
+    def process(self, inner: Floats, outer: Floats, heard: Heard | None = None) -> Floats:
+        """A caller that runs the earpiece's model on these samples itself gives what it `heard`."""
+        if not inner.size:
+            return inner
+        if self._earpiece:
+            heard = heard or self._earpiece.push(inner, outer)
+            # One channel twice is one microphone, and the canceller would leave nothing of it.
+            outer = 0 * outer if np.array_equal(inner, outer) else outer
+            inner, outer = self._lining_up.push(inner, outer, heard.lags, heard.ends)
+        for stage in self._stages.values():
+            inner, outer = stage.process(inner, outer, heard)
         return inner

@@ -1,8 +1,11 @@
-"""The bandwidth extender: it rebuilds the treble that tissue does not carry into the ear.
+"""The bandwidth extender: it gives the voice in the ear the spectrum that it has in open air.
 
-As in the paper's chain, new harmonics come from a non-linearity. A small network sets their level
-in each band, and the gain of whatever treble the microphone did catch.
+A small network sets three things in each band: the gain of the inner microphone, how much of the
+outer one is clean enough to use, and the level of new sound. As in the SRMR-IEM paper's chain, the
+new harmonics come from a non-linearity.
 """
+
+from typing import Any
 
 import numpy as np
 
@@ -23,20 +26,21 @@ from earmeter_dsp.enhance.processor import Parameter, Processor
 from earmeter_dsp.estimator.network import Stack, StackWeights
 from earmeter_dsp.spectra import Spectra
 
-MOST_LOG_GAIN = 9.0
-"""Of a band's power: 39 dB."""
-MADE_OFFSET = -9.0
-
+# Natural logarithms of power, for the inner microphone, the outer one and the new sound: what an
+# output of zero stands for, and the most that the network may ask for (39 dB, 17 dB and 0 dB).
+_USUAL = np.repeat(np.array([-1, -2, -9], np.float32), BANDS)
+_MOST = np.repeat(np.array([9, 4, 0], np.float32), BANDS)
 # Frames of new sound are not the spectra of one waveform, and lose this much when overlapped.
 _OVERLAP_LOSS = 1.5
+_MOST_MAKE_UP = 4  # in power, where the two microphones cancel each other
 _NOISE = emphasised_spectra(np.random.default_rng(0).standard_normal(1002 * STEP + 1, np.float32))
 _NOISE /= np.sqrt(band_power(_NOISE).mean(axis=0)) @ SPREAD
 
 
-def shaping(said: Floats, level: Floats) -> tuple[Floats, Floats]:
-    """From the network's output, each band's gain in power, and the power to add to it."""
-    gain = np.exp(np.clip(3 * said[:, :BANDS], -20, MOST_LOG_GAIN))
-    return gain, level[:, None] * np.exp(np.clip(3 * said[:, BANDS:] + MADE_OFFSET, -20, 0))
+def log_gains(said: Any) -> Any:
+    """From the network's output in NumPy or JAX, those three for each band: (..., 3, BANDS)."""
+    gains = said.__array_namespace__().minimum(3 * said + _USUAL, _MOST)
+    return gains.reshape(*said.shape[:-1], 3, BANDS)
 
 
 @kernel
@@ -54,50 +58,65 @@ def _overlap(frames: Floats, tail: Floats, last: Floats) -> Floats:
 
 
 class Extender(Processor):
-    """Rebuilds the treble."""
+    """Rebuilds the treble, and turns down what is not the wearer's voice."""
 
     delay = FRAME
-    smooths_itself = True
+    smooths_itself = follows_earpiece = True
 
     from_hz = Parameter(600, 400, 6000, "Hz", "log", "Lower sound is left as it is")
-    gain_db = Parameter(0, -24, 12, "dB", about="The treble, re that of average speech")
-    made = Parameter(0.7, 0, 1, about="How much new sound is added to what the microphone caught")
+    gain_db = Parameter(0, -24, 12, "dB", about="The treble, re that of the voice in open air")
+    made = Parameter(0.7, 0, 1, about="How much new sound is added to what the microphones caught")
     breath = Parameter(0.3, 0, 1, about="The share of noise in the new sound")
+    outer = Parameter(1, 0, 1, scale="switch", about="Whether it may use the outer microphone")
 
     def __init__(self, weights: StackWeights, source_rate_hz: int) -> None:
         # Narrow-band speech ends at 3.4 kHz (ITU-T G.712), and new sound must not lie past that.
         edge_hz = 0.425 * source_rate_hz
         self._inside = np.interp(CENTRES_HZ, (0.9 * edge_hz, 1.1 * edge_hz), (1, 0))
         self._features, self._stack = ExtenderFeatures(), Stack(weights)
-        self._pending, self._ready = np.zeros(STEP + 1, np.float32), np.zeros(STEP, np.float32)
-        self._tail, self._last = np.zeros(STEP, np.float32), np.zeros(1, np.float32)
-        self._frames = 0
+        self._pending = np.zeros((2, STEP + 1), np.float32)
+        self._ready, self._tail = np.zeros((2, STEP), np.float32)
+        self._last, self._frames = np.zeros(1, np.float32), 0
 
     def process(self, inner: Floats, outer: Floats) -> Floats:
-        x = np.concatenate((self._pending, inner))
-        whole = (x.size - STEP - 1) // STEP * STEP
-        self._pending, ready = x[whole:], self._ready
+        x = np.concatenate((self._pending, (inner, outer)), axis=1)
+        whole = (x.shape[1] - STEP - 1) // STEP * STEP
+        self._pending, ready = x[:, whole:], self._ready
         if whole:
-            frames = np.asarray(
-                np.fft.irfft(self._extended(x[: whole + STEP + 1]), norm="forward"), np.float32
+            frames = np.fft.irfft(self._extended(x[:, : whole + STEP + 1]), norm="forward")
+            ready = np.concatenate(
+                (ready, _overlap(np.asarray(frames, np.float32), self._tail, self._last))
             )
-            ready = np.concatenate((ready, _overlap(frames, self._tail, self._last)))
         self._ready = ready[inner.size :]
         return ready[: inner.size]
 
     def _extended(self, x: Floats) -> Spectra:
-        spectra = emphasised_spectra(x)
-        level, features = self._features.push(band_power(spectra))
-        gain, made = shaping(self._stack.push(features), level)
-        # The change comes in over the octave above `from_hz`.
-        rise = np.log2(np.maximum(CENTRES_HZ / self.from_hz, 1))
-        share = np.minimum(rise, self._inside).astype(np.float32)
-        trim = np.float32(10 ** (self.gain_db / 10))
-        made *= share**2 * (trim * self.made**2 * _OVERLAP_LOSS * (level[:, None] > 1e-20))
-        harmonics = emphasised_spectra(np.abs(x))
-        noise = _NOISE[np.arange(self._frames, self._frames + len(spectra)) % len(_NOISE)]
-        self._frames += len(spectra)
-        spectra *= (trim * gain) ** (share / 2) @ SPREAD
-        spectra += harmonics * (np.sqrt(made * (1 - self.breath) / band_power(harmonics)) @ SPREAD)
-        spectra += noise * (np.sqrt(made * self.breath) @ SPREAD)
-        return spectra
+        inner, outer = emphasised_spectra(x[0]), emphasised_spectra(x[1] * np.float32(self.outer))
+        power = band_power(np.array((inner, outer)))
+        features, level, outer_scale = self._features.push(power)
+        gains = np.exp(np.maximum(log_gains(self._stack.push(features)), -30))
+        # The change comes in over the octave above `from_hz`, and `gain_db` over that above 600 Hz.
+        share = np.minimum(_octave_above(self.from_hz), self._inside).astype(np.float32)
+        trim = 10 ** (_octave_above(600) * np.float32(self.gain_db / 10))
+        kept = (trim * gains[:, 0]) ** share
+        taken, made = (share**2 * trim) * gains[:, 1], (share**2 * trim) * gains[:, 2]
+        taken *= outer_scale[:, None]
+        made *= (level * (level > 1e-20) * np.float32(self.made**2 * _OVERLAP_LOSS))[:, None]
+
+        out = inner * (np.sqrt(kept) @ SPREAD)
+        if outer_scale.any():
+            # Their phases differ, so the sum is brought back to the power that was asked for.
+            apart = band_power(out) + band_power(outer := outer * (np.sqrt(taken) @ SPREAD))
+            out += outer
+            out *= np.sqrt(np.minimum(apart / band_power(out), _MOST_MAKE_UP)) @ SPREAD
+        harmonics = emphasised_spectra(np.abs(x[0]))
+        noise = _NOISE[np.arange(self._frames, self._frames + len(out)) % len(_NOISE)]
+        self._frames += len(out)
+        out += harmonics * (np.sqrt(made * (1 - self.breath) / band_power(harmonics)) @ SPREAD)
+        out += noise * (np.sqrt(made * self.breath) @ SPREAD)
+        return np.asarray(out)
+
+
+def _octave_above(hz: float) -> Floats:
+    """For each band, 0 up to a frequency, and 1 from twice that."""
+    return np.log2(np.minimum(np.maximum(CENTRES_HZ / hz, 1), 2), dtype=np.float32)

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from math import isfinite, log
-from typing import Any, ClassVar, Literal, Self, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, overload
 
 from earmeter_dsp.core import Floats, require_range
 from earmeter_dsp.spectra import RATE_HZ
+
+if TYPE_CHECKING:
+    from earmeter_dsp.headset.earpiece import Heard
 
 
 @dataclass(frozen=True)
@@ -67,8 +70,13 @@ class Processor:
     """Whether it is left out of a rig that has no outer microphone. Otherwise it gets zeros."""
     smooths_itself: ClassVar[bool] = False
     """Otherwise a changed parameter glides to its value, over many short blocks."""
+    follows_earpiece: ClassVar[bool] = False
+    """Whether the chain is to line the microphones up, and to call `follow`."""
 
     on = Parameter(1, 0, 1, scale="switch", about="Whether this stage is heard")
+
+    def follow(self, heard: "Heard") -> None:
+        """What the earpiece's model heard in the samples that `process` gets next."""
 
     def process(self, inner: Floats, outer: Floats) -> Floats:
         """The next samples of both microphones, of any one length, to as many samples."""

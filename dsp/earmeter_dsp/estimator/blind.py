@@ -1,13 +1,12 @@
 """The estimator's three parts.
 
-The voice stack hears one channel, and says whether it holds speech. The band stack hears both
+The voice stack hears one channel, and describes the speech in it. The band stack hears both
 voice stacks and the interaural cues, and splits each band into speech and noise. It runs once from
 each ear's side with the same weights, so swapping the channels swaps the ears exactly. Those
 estimates go through the listener model's steps, and the head corrects the outcome and bounds it.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,12 +16,11 @@ from earmeter_dsp.estimator import formulas
 from earmeter_dsp.estimator.band_network import BandStack, BandWeights
 from earmeter_dsp.estimator.network import Stack, StackWeights, dense, named
 from earmeter_dsp.estimator.pair_features import PairFeatures
-from earmeter_dsp.estimator.voice_features import VoiceFeatures
 from earmeter_dsp.spectra import MEL16, Spectra
+from earmeter_dsp.speech_gate import Voice
 from earmeter_dsp.window import FULL_WINDOW
 
 _ODDS_SCALE = np.float32(formulas.PRESENCE_GAIN / (2 * MEL16.count))
-_OPENS, _STAYS_OPEN = 3.0, 1.0  # log odds, chosen on the validation split
 
 ROW = (2, 16, MEL16.count)
 """What the band stack says of a hop: ears, outputs, bands."""
@@ -41,48 +39,12 @@ class Weights(NamedTuple):
         return cls(voice, band, *named(arrays, "head", ("hidden", "last")))
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class Voice:
-    """Whole hops of one channel."""
-
-    spectra: Spectra
-    power: Floats
-    """Mel-16, shape (hops, 16)."""
-    floor: Floats
-    """The noise floor under that."""
-    ceiling: Floats
-    features: Floats
-    state: Floats
-    """The voice stack's output for each hop; the first is the log odds of speech."""
-    speech: list[bool]
-
-    @property
-    def totals(self) -> tuple[float, float]:
-        """The power and the noise floor of the first hop, over all bands."""
-        return sum(self.power[0].tolist()), sum(self.floor[0].tolist())
-
-
-class VoiceFinder:
-    """The speech gate of one channel."""
-
-    def __init__(self, weights: Weights) -> None:
-        self._features, self._stack = VoiceFeatures(), Stack(weights.voice)
-        self._open = False
-
-    def push(self, spectra: Spectra) -> Voice:
-        features, levels = self._features.push(spectra)
-        state, speech = self._stack.push(features), []
-        for odds in state[:, 0].tolist():
-            self._open = odds > (_STAYS_OPEN if self._open else _OPENS)
-            speech.append(self._open)
-        return Voice(spectra, levels[0], levels[1], levels[2], features, state, speech)
-
-
 class PairListener:
     """Follows the talker in front. `steering` multiplies the right ear to put another there."""
 
     def __init__(self, weights: Weights, steering: Spectra | None = None) -> None:
         self._features, self._steering = PairFeatures(), steering
+        self._voices = Stack(weights.voice), Stack(weights.voice)
         self._stacks = BandStack(weights.band), BandStack(weights.band)
 
     def push(self, left: Voice, right: Voice) -> tuple[Floats, Floats]:
@@ -90,7 +52,7 @@ class PairListener:
         turned = right.spectra if self._steering is None else right.spectra * self._steering
         by_band, shared = formulas.band_inputs(
             np.array((left.features, right.features)),
-            np.array((left.state, right.state)),
+            np.array((self._voices[0].push(left.features), self._voices[1].push(right.features))),
             self._features.push(left.spectra, turned),
         )
         rows = np.empty((len(left.state), *ROW), np.float32)

@@ -1,78 +1,108 @@
-"""Whether the wearer is the one who speaks, and whether the microphones are the right way round."""
+"""The wearer's voice: its SNR in the ear, and its long-term spectrum at both microphones."""
 
-from collections import deque
+from dataclasses import dataclass
 from math import log10
+from typing import Self
 
-from earmeter_dsp.core import hops, kernel
-from earmeter_dsp.estimator.blind import Voice, VoiceFinder, Weights
-from earmeter_dsp.headset.leak import LOUDER_INSIDE_DB
-from earmeter_dsp.spectra import Spectra
+import numpy as np
 
-_LOW, _HIGH = slice(1, 4), slice(8, 13)  # Mel bands: 120 to 615 Hz, and 1.8 to 4.7 kHz
-_HOLD = hops(0.2)  # across consonants, which the ear canal does not boost
+from earmeter_dsp.core import HOP_S, Doubles, Floats, decibels, kernel
+from earmeter_dsp.headset.covariance import BAND_EDGES, BAND_OF_BIN, BINS, INNER, OUTER
+from earmeter_dsp.headset.talker import LEAK, OUTSIDE, VOICE
+from earmeter_dsp.spectra import FRAMES_PER_HOP, MEL16, Bands
+from earmeter_dsp.srmr.envelopes import centres_hz, erb_hz
+from earmeter_dsp.srmr.metric import Weighting
+
+THIRDS_HZ: Doubles = 1000 * 2 ** (np.arange(-9, 9) / 3)
+SNR_ROW = (3, MEL16.count)
+"""In each band of a hop: the power inside, the voice's part of it, and the noise outside."""
+
+_THIRDS = Bands(THIRDS_HZ * 2 ** (-1 / 6), THIRDS_HZ * 2 ** (1 / 6))
+_MOST_GAIN_DB = 20.0  # beyond this a weight would only raise the microphone's own noise
+_MOST_SNR_DB = 40.0  # beyond this the leak lies under the body's own noise
+_BANDS = MEL16.count
 
 
 @kernel
-def _bass_coherence(inner: Spectra, outer: Spectra) -> float:
-    """How much of the bass of one hop follows the outer microphone, in groups of four bins."""
-    followed = power = 1e-60
-    for first in range(4, 20, 4):
-        cross, outside = 0j, 1e-60
-        for frame in range(len(inner)):
-            for k in range(first, first + 4):
-                cross += complex(inner[frame, k]) * outer[frame, k].conjugate()
-                outside += abs(complex(outer[frame, k])) ** 2
-                power += abs(complex(inner[frame, k])) ** 2
-        followed += abs(cross) ** 2 / outside
-    return followed / power
+def _add_hop(covariance: Floats, shares: Floats, spectra: Doubles) -> Floats:
+    """Add a hop's voice to `spectra`, (2, BINS), and return its SNR_ROW."""
+    row = np.zeros((3, _BANDS), np.float32)
+    for k in range(BAND_EDGES[0], BINS):
+        band, inner, outer = BAND_OF_BIN[k], covariance[INNER, k], covariance[OUTER, k]
+        row[0, band] += inner
+        row[1, band] += inner * shares[VOICE, band]
+        row[2, band] += outer * shares[OUTSIDE, band]
+        spectra[0, k] += inner * (1 - shares[LEAK, band])
+        spectra[1, k] += outer * (1 - shares[OUTSIDE, band])
+    return row
 
 
-def _db(above: float, below: float) -> float:
-    return 10 * log10((above + 1e-30) / (below + 1e-30))
+@kernel
+def _voice_over_leak(total: Floats, band_gains: Floats) -> float:
+    voice = leak = 1e-60
+    for band in range(_BANDS):
+        voice += total[1, band]
+        leak += min(np.float64(total[2, band]) * band_gains[band], total[0, band])
+    return voice / leak
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class InEarSnr:
+    """The wearer's voice over the leak, in some seconds of their speech."""
+
+    total: Floats
+    """The sum of their SNR_ROWs."""
+    band_gains: Floats | None
+    """Those of the leak, which may have been measured after the speech; None until it has been."""
+    db: float | None
+
+    @classmethod
+    def of(cls, total: Floats, band_gains: Floats | None) -> Self:
+        if band_gains is None:
+            return cls(total, None, None)
+        db = 10 * log10(_voice_over_leak(total, band_gains))
+        return cls(total, band_gains, min(db, _MOST_SNR_DB))
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class LongTermSpectra:
+    """The wearer's voice at both microphones, over all the speech so far, less the noise."""
+
+    power: Doubles
+    """Mean power in each bin, (2, BINS): inside, then outside, with any calibration applied."""
+    seconds: float
+
+    @property
+    def hz(self) -> Doubles:
+        return THIRDS_HZ
+
+    @property
+    def level_db(self) -> Doubles:
+        """In third octaves, shape (2, 18)."""
+        return decibels(self.power @ _THIRDS.weights[:BINS])
+
+    def weighting(self) -> Weighting:
+        """SRMR-IEM weights that undo this ear's colouring of the voice, one for each band."""
+        centres = centres_hz(8000)
+        bands = Bands(centres - erb_hz(centres), centres + erb_hz(centres))
+        inner_db, outer_db = decibels(self.power @ bands.weights[:BINS])
+        gains_db = outer_db - inner_db
+        gains_db = (gains_db - gains_db.mean()).clip(-_MOST_GAIN_DB, _MOST_GAIN_DB)
+        edges_hz = np.sqrt(centres[:-1] * centres[1:])
+        return Weighting(tuple(edges_hz.round().tolist()), tuple(gains_db.round(1).tolist()))
 
 
 class OwnVoice:
-    """A sealed ear boosts the low part of the wearer's voice, and damps everything from outside.
+    """Gathers the hops in which the wearer speaks. `offsets_db` calibrate the two microphones."""
 
-    Both leave less treble than bass inside, whatever the microphones' gains; the reverse means
-    that they are swapped.
-    """
+    def __init__(self, offsets_db: tuple[float, float]) -> None:
+        self._scale = 10 ** (np.array(offsets_db)[:, None] / 10) / FRAMES_PER_HOP
+        self._sum, self._hops = np.zeros((2, BINS)), 0
+        self.spectra: LongTermSpectra | None = None
 
-    def __init__(self, weights: Weights, offset_db: float) -> None:
-        """`offset_db` is the inner microphone's calibration less the outer's."""
-        self._offset_db = offset_db
-        self._finder = VoiceFinder(weights)
-        self._tilts_db: deque[float] = deque(maxlen=hops(3))
-        self._held = 0
-        self.gain_db = 0.0
-        """The bass inside over that outside, in the last hop."""
-
-    @property
-    def speaking(self) -> bool:
-        return self._held > 0
-
-    @property
-    def swapped(self) -> bool:
-        return sum(tilt_db < -5 for tilt_db in self._tilts_db) > hops(2)
-
-    def push(self, inner: Voice, outer: Voice, cancelled: Spectra) -> None:
-        """Take one hop of each microphone, and of the inner one with the leak cancelled."""
-        inside, outside, rest = (
-            inner.power[0].tolist(),
-            outer.power[0].tolist(),
-            self._finder.push(cancelled),
-        )
-        bass, rest_bass = sum(inside[_LOW]), sum(rest.power[0, _LOW].tolist())
-        self.gain_db = _db(bass, sum(outside[_LOW])) + self._offset_db
-        tilt_db = self.gain_db - self._offset_db - _db(sum(inside[_HIGH]), sum(outside[_HIGH]))
-        self._held -= 1
-        speech = rest.speech[0] and rest_bass > 4 * sum(rest.floor[0, _LOW].tolist())
-        if speech or self.gain_db > LOUDER_INSIDE_DB:
-            self._tilts_db.append(tilt_db)
-        if not speech:
-            return
-        boosted = self.gain_db > LOUDER_INSIDE_DB or (self.gain_db > -6 and tilt_db > 8)
-        # In noise the voice is no louder inside, but it alone does not follow the outside.
-        unexplained = rest_bass > 0.03 * bass and _bass_coherence(cancelled, outer.spectra) < 0.5
-        if boosted or unexplained:
-            self._held = _HOLD + 1
+    def add(self, covariance: Floats, shares: Floats) -> Floats:
+        """Take one such hop, and return its SNR_ROW."""
+        row = _add_hop(covariance, shares, self._sum)
+        self._hops += 1
+        self.spectra = LongTermSpectra(self._sum * (self._scale / self._hops), self._hops * HOP_S)
+        return row

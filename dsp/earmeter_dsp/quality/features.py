@@ -3,11 +3,11 @@
 import numpy as np
 
 from earmeter_dsp.core import Floats, kernel
-from earmeter_dsp.estimator.blind import Voice
-from earmeter_dsp.estimator.network import dense
+from earmeter_dsp.estimator.network import Stack, StackWeights, dense
 from earmeter_dsp.estimator.voice_features import VOICE_FEATURES
 from earmeter_dsp.lanes import aligned
 from earmeter_dsp.spectra import BIN_HZ, FRAMES_PER_HOP, HOP, Bands, Spectra
+from earmeter_dsp.speech_gate import Voice
 
 _FINE, _BINS = 64, BIN_HZ.size - 1
 _RANGES = np.array([3, 11, 21, 35, 56, 86, 122, 170, 230])  # bins: eight ranges
@@ -111,8 +111,10 @@ def _temporal(audio: Floats, loudest: Floats, out: Floats) -> None:
 
 
 class QualityFeatures:
-    def __init__(self) -> None:
-        self._pending = np.zeros(1, np.float32)
+    """`voice` is the blind estimator's voice stack, some of whose outputs are features here."""
+
+    def __init__(self, voice: StackWeights) -> None:
+        self._pending, self._voice = np.zeros(1, np.float32), Stack(voice)
 
     def push(self, audio: Floats, voice: Voice) -> Floats:
         """Take the new samples at 16 kHz and the whole hops in them; return (hops, n)."""
@@ -123,5 +125,5 @@ class QualityFeatures:
         loudest = np.maximum.reduce(voice.ceiling, 1, initial=1e-18)
         _spectral(voice.spectra, _FINE_WEIGHTS, loudest, spectral)
         _temporal(x, loudest, temporal)
-        state = np.float32(0.3) * voice.state[:, :_VOICE_STATE]
+        state = np.float32(0.3) * self._voice.push(voice.features)[:, :_VOICE_STATE]
         return np.concatenate((voice.features, state, spectral, temporal), axis=1)

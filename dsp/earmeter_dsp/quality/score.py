@@ -8,9 +8,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from earmeter_dsp.core import Floats
-from earmeter_dsp.estimator.blind import Voice
 from earmeter_dsp.estimator.network import Stack, StackWeights, dense, named
 from earmeter_dsp.quality.features import QualityFeatures
+from earmeter_dsp.speech_gate import Voice
 
 ROW = 64
 
@@ -33,8 +33,8 @@ class Quality:
 
 
 class QualityRows:
-    def __init__(self, weights: QualityWeights) -> None:
-        self._features, self._stack = QualityFeatures(), Stack(weights.stack)
+    def __init__(self, weights: QualityWeights, voice: StackWeights) -> None:
+        self._features, self._stack = QualityFeatures(voice), Stack(weights.stack)
 
     def push(self, audio: Floats, voice: Voice) -> Floats:
         """Shape (hops, ROW)."""

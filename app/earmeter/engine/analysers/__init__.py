@@ -1,7 +1,7 @@
 """Analysers turn each hop of the channels into scores. A new one is a file and a line below."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from earmeter.engine.analysers import earpiece, intelligibility, microphone, ratings
 from earmeter.engine.channel import Analysis
@@ -15,6 +15,13 @@ class Analyser(Protocol):
 
     def step(self, hop: Mapping[str, Analysis], earlier: Sequence[Score]) -> list[Score]:
         """Take one hop of every role, and the scores of the analysers listed before it."""
+
+
+@runtime_checkable
+class Lasting(Protocol):
+    """An analyser that keeps some of what it knows across a gap. Any other is made anew."""
+
+    def restart(self) -> None: ...
 
 
 FACTORIES: list[Callable[[Rig, int], Iterable[Analyser]]] = [

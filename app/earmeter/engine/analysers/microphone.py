@@ -6,10 +6,9 @@ from earmeter.engine.channel import Analysis, filterbank_of
 from earmeter.engine.quality import QUALITY_ROW, QualityJudge, quality_rows
 from earmeter.engine.reading import Score
 from earmeter.engine.rig import ROLES, Rig
-from earmeter.engine.rolling import Rolling
-from earmeter_dsp.activity import SILENT_POWER, Activity, ActivityTracker
+from earmeter.engine.rolling import Rolling, SpeechActivity
+from earmeter_dsp.activity import SILENT_POWER, Activity
 from earmeter_dsp.core import hops
-from earmeter_dsp.estimator.blind import Voice
 from earmeter_dsp.quality.score import Quality
 from earmeter_dsp.srmr.envelopes import BANDS
 from earmeter_dsp.srmr.frame_gate import FrameGate
@@ -20,7 +19,7 @@ from earmeter_dsp.srmr.ratio import scorer
 class RollingMicrophone:
     def __init__(self, rig: Rig, role: str, sample_rate: int) -> None:
         self._role, self._gate = role, rig.gate
-        self._tracker, self._frames = ActivityTracker(), FrameGate()
+        self._tracker, self._frames = SpeechActivity(), FrameGate()
         self._window_hops = self._silent_hops = hops(rig.window_s)
         name = ROLES.get(role, "Enhanced")
         self.titles = {}
@@ -39,7 +38,7 @@ class RollingMicrophone:
 
     def step(self, hop: Mapping[str, Analysis], earlier: Sequence[Score]) -> list[Score]:
         analysis = hop[self._role]
-        activity = self._activity(analysis.voice)
+        activity = self._activity(analysis)
         counts = self._frames.push(activity is Activity.SPEECH)
         scores = []
         for key, bank, rolling in self._ratios:
@@ -56,10 +55,10 @@ class RollingMicrophone:
             )
         return scores
 
-    def _activity(self, voice: Voice) -> Activity:
-        power, floor = voice.totals
+    def _activity(self, analysis: Analysis) -> Activity:
         if self._gate:
-            return self._tracker.push(voice.speech[0], power, floor)
+            return self._tracker.push(analysis)
+        power, _ = analysis.voice.totals
         # Without the gate everything counts, until the window holds nothing but silence.
         self._silent_hops = self._silent_hops + 1 if power < SILENT_POWER else 0
         if self._silent_hops < self._window_hops:

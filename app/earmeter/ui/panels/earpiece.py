@@ -15,8 +15,8 @@ from earmeter.ui.context import Context
 from earmeter.ui.panels.panel import Panel, Rows
 from earmeter.ui.saving import save_as
 from earmeter.ui.widgets import Text, button, row
-from earmeter_dsp.headset.earpiece import THIRDS_HZ, LongTermSpectra
 from earmeter_dsp.headset.leak import OCTAVES_HZ
+from earmeter_dsp.headset.own_voice import THIRDS_HZ, LongTermSpectra
 
 _SPECTRUM_RANGE_DB = 70
 

@@ -1,0 +1,83 @@
+"""Who is speaking: the wearer, someone outside, the earpiece's loudspeaker, or nobody."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from earmeter_dsp import speech_gate
+from earmeter_dsp.core import Floats, kernel
+from earmeter_dsp.estimator.network import Stack, StackWeights
+from earmeter_dsp.estimator.voice_features import VOICE_FEATURES
+from earmeter_dsp.headset.pair_cues import CUES, PairCues
+from earmeter_dsp.spectra import MEL16
+from earmeter_dsp.speech_gate import Voice
+
+GATE_STATE = speech_gate.STATE
+INPUTS = 2 * (VOICE_FEATURES + GATE_STATE) + CUES
+OUTPUTS = 64
+# The network's outputs. Each is a log odds, but for the last, which is in bels.
+TALKERS, SWAPPED = slice(0, 3), 3
+LEAK_SHARE, VOICE_SHARE, OUTSIDE_SHARE = slice(16, 32), slice(32, 48), slice(48, 64)
+
+LEAK, VOICE, OUTSIDE = range(3)
+"""The rows of `Detection.shares`."""
+
+_BANDS = MEL16.count
+# Log odds, chosen on the validation split: the wearer's speech starts at one and ends at the other.
+_STARTS, _GOES_ON = 0.5, -0.5
+_SWAPPED_MEMORY = 0.04  # the share of each new hop: 1.6 s
+_SURELY_SWAPPED = 0.7  # the mean probability over that time
+
+
+class Talker(Enum):
+    NOBODY = auto()
+    WEARER = auto()
+    OUTSIDER = auto()
+    LOUDSPEAKER = auto()
+
+
+class Detection(NamedTuple):
+    talkers: list[Talker]
+    """Of each hop. While the wearer speaks, others are not named."""
+    shares: Floats
+    """Shape (hops, 3, 16): in each Mel band, the leak's and the wearer's share of the power inside,
+    and the share of the power outside that is not the wearer's."""
+    swapped: bool
+    """Whether the microphones look the wrong way round, after the last hop."""
+
+
+@kernel
+def _shares(said: Floats) -> Floats:
+    out = np.empty((len(said), 4, _BANDS), np.float32)
+    for hop in range(len(said)):
+        for band in range(_BANDS):
+            for row in range(3):  # the first row of outputs holds the talkers, and goes last
+                out[hop, row - 1, band] = 1 / (1 + np.exp(-said[hop, row * _BANDS + band]))
+            out[hop, OUTSIDE, band] = 10 ** min(said[hop, 3 * _BANDS + band], 0)
+    return out
+
+
+class TalkerDetector:
+    """A small network on both microphones. It needs no calibration, and remembers about 4 s."""
+
+    def __init__(self, weights: StackWeights) -> None:
+        self._cues, self._stack = PairCues(), Stack(weights)
+        self._talker, self._swapped = Talker.NOBODY, 0.0
+
+    def push(self, inner: Voice, outer: Voice, covariances: Floats) -> Detection:
+        parts = inner.features, inner.state, outer.features, outer.state
+        said = self._stack.push(np.concatenate((*parts, self._cues.push(covariances)), axis=1))
+        shares, talkers = _shares(said), []
+        for (wearer, outsider, loudspeaker), swapped in zip(
+            said[:, TALKERS].tolist(), shares[:, -1, SWAPPED].tolist(), strict=True
+        ):
+            if wearer > (_GOES_ON if self._talker is Talker.WEARER else _STARTS):
+                self._talker = Talker.WEARER
+            elif loudspeaker > 0:
+                self._talker = Talker.LOUDSPEAKER
+            else:
+                self._talker = Talker.OUTSIDER if outsider > 0 else Talker.NOBODY
+            talkers.append(self._talker)
+            self._swapped += _SWAPPED_MEMORY * (swapped - self._swapped)
+        return Detection(talkers, shares, self._swapped > _SURELY_SWAPPED)

@@ -1,0 +1,1 @@
+"""Simulated headsets that are as untidy as real ones."""

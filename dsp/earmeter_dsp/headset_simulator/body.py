@@ -1,0 +1,76 @@
+"""What the wearer's body does to their voice, and the noise that it makes by itself."""
+
+import numpy as np
+from numpy.random import Generator
+
+from earmeter_dsp.core import Floats, segment
+from earmeter_dsp.filters import shaped_noise
+from earmeter_dsp.spectra import BIN_HZ, FRAME, RATE_HZ, STEP
+from earmeter_dsp.spectrogram import from_cells, to_cells
+
+_KNOTS_HZ = np.geomspace(300, 300 + RATE_HZ / 2, 20) - 300
+_SPREAD = np.array([np.interp(BIN_HZ, _KNOTS_HZ, k) for k in np.eye(_KNOTS_HZ.size)], np.float32)
+_TREBLE = np.interp(_KNOTS_HZ, (0, 2000), (1, 1.4)).astype(np.float32)
+_TRAITS = 5  # of a speech sound, such as how open the mouth is, that the path depends on
+_MOST_NEPERS = 2.5
+_FULL_GAIN_DEPTH = 1.2  # beyond this only the phase varies more
+
+
+def _smoothed(x: Floats) -> Floats:
+    """Over three frames, as articulators do not jump."""
+    padded = np.pad(x, ((1, 1), (0, 0)), "edge")
+    return np.asarray((padded[:-2] + 2 * x + padded[2:]) / 4)
+
+
+def articulated(speech: Floats, depth: float, random: Generator) -> Floats:
+    """The voice as tissue carries it, before the ear's fixed colouring.
+
+    The path depends on the phoneme (Ohlenbusch, Rollwage and Doclo, 2024). Here its gain and phase
+    are random functions of each frame's spectral shape, with a part that wanders by itself. Tissue
+    also evens out formants, and favours nasals and close vowels over open vowels and fricatives.
+    """
+    if not depth:
+        return speech
+    stft = to_cells(segment(speech[None], 0, -(-speech.size // STEP) * STEP), FRAME)[0]
+    power = _smoothed((stft.real**2 + stft.imag**2) @ _SPREAD.T)
+    power += np.float32(1e-4) * power.mean(axis=0) + np.float32(1e-20)
+    total = power.sum(axis=1, keepdims=True)
+    shape = np.log(power / total) / 2
+    shape -= np.average(shape, axis=0, weights=np.sqrt(total[:, 0]))
+    traits = shape @ random.standard_normal((_KNOTS_HZ.size, _TRAITS), np.float32)
+    centre = np.average(traits, axis=0, weights=total[:, 0])
+    spread = np.sqrt(np.average((traits - centre) ** 2, axis=0, weights=total[:, 0]))
+    traits = np.tanh((traits - centre) / (spread + np.float32(1e-6)))
+
+    def variation() -> Floats:
+        of_sound = traits @ random.standard_normal((_TRAITS, _KNOTS_HZ.size), np.float32)
+        wander = _smoothed(_smoothed(random.standard_normal(power.shape, np.float32)))
+        return np.asarray(
+            _TREBLE * (random.uniform(0.3, 0.6) * of_sound + random.random() * wander)
+        )
+
+    murmur, voiced = (
+        np.log(power[:, hz > _KNOTS_HZ].sum(axis=1, keepdims=True) / total) for hz in (450, 1500)
+    )
+    favour = random.uniform(0, 0.4) * murmur + random.uniform(0, 0.6) * voiced
+    gain = 0.4 * variation() - random.uniform(0, 0.5) * shape.clip(-2, 2) + favour
+    gain = (min(depth, _FULL_GAIN_DEPTH) * gain).clip(-2 * _MOST_NEPERS, _MOST_NEPERS)
+    size = np.exp(gain.astype(np.float32) @ _SPREAD)
+    phase = (depth * variation()).astype(np.float32) @ _SPREAD
+    sound = from_cells((stft * (size * np.cos(phase) + 1j * size * np.sin(phase)))[None])[0]
+    sound = sound[: speech.size]
+    return np.asarray(sound * (speech.std() / (sound.std() + np.float32(1e-20))), np.float32)
+
+
+def body_noise(size: int, random: Generator) -> Floats:
+    """Heartbeat and rumble, with a swallow, a step or a rubbing cable now and then; unit power."""
+    time_s, seeds = np.arange(size, dtype=np.float32) / RATE_HZ, random.integers(1 << 30, size=2)
+    beat = np.exp(-10 * (time_s * np.float32(random.uniform(0.9, 1.8)) % 1))
+    sound = shaped_noise((20, 50, 400), (0, 0, -random.uniform(35, 60)), RATE_HZ, size, seeds[0])
+    sound *= np.float32(0.3) + 3 * beat
+    rustle = shaped_noise((60, 4000), (0, -random.uniform(20, 60)), RATE_HZ, size, seeds[1])
+    for start in random.integers(size, size=random.poisson(0.3 * size / RATE_HZ)):
+        fading = np.exp(-time_s[: min(size - start, RATE_HZ // 2)] / random.uniform(0.01, 0.12))
+        part = slice(start, start + fading.size)
+        sound[part] += random.lognormal(0, 0.8) * fading * rustle[part]
+    return np.asarray(sound / sound.std(), np.float32)
