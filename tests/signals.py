@@ -67,13 +67,13 @@ def scene(noise_deg, snr_db, seconds=4):
     return at(voice, 0), at(noise_like(voice), noise_deg) * 10 ** (-snr_db / 20)
 
 
-def worn(*steps, wearer=0, voices=("john", "cori")):
+def worn(*steps, voices=("john", "cori"), noises=None, **headset):
     """Stems of a headset, (3, samples, 2), from steps of seconds and changes to the situation."""
-    source = HeadsetSource(_talk(voices), [demo_sounds.machine_noise()], wearer)
+    source = HeadsetSource(_talk(voices), noises or [demo_sounds.machine_noise()], **headset)
     parts = []
     for seconds, changes in steps:
         source.steer(**changes)
-        parts += [np.array(source.stems(size)) for size in (1024, round(seconds * RATE) - 1024)]
+        parts.append(np.array(source.stems(round(seconds * RATE))))
     return np.concatenate(parts, axis=1)
 
 

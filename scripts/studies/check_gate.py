@@ -1,15 +1,20 @@
 """The speech gate of one channel, on talkers and noises kept from training."""
 
+import sys
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from scipy import signal
 
 from earmeter.engine.channel import Channel
 from earmeter.sinks.rows import print_table
 from earmeter_dsp.core import Flags, Floats
 from earmeter_dsp.spectra import HOP, RATE_HZ
-from scripts.studies.corpus import corpus, excerpt
+from scripts.studies.corpus import DATA, Split, corpus, excerpt, read
 from scripts.studies.noises import pick, unit
+from scripts.studies.real_pairs import NEVER_TRAINED, spoken_hops, takes
+from scripts.studies.voices import foreign, shouted, whispered
 
 _SIZE = 8 * RATE_HZ
 
@@ -18,8 +23,38 @@ def _gate(sound: Floats) -> Flags:
     return np.array(Channel(RATE_HZ).push(sound).voice.speech)
 
 
-def main() -> None:
-    data, random = corpus("test"), np.random.default_rng(0)
+def _passed(pairs: Iterable[tuple[Floats, Floats]]) -> float:
+    """The share of the speech that passes, from sounds each beside the clean voice in it."""
+    return float(np.mean(np.concatenate([_gate(x)[spoken_hops(clean)] for x, clean in pairs])))
+
+
+def manners(split: Split) -> dict[str, float]:
+    """The share of the speech that passes in quiet, for each kind of speech."""
+    random = np.random.default_rng(0)
+    voices = [unit(excerpt(talker, _SIZE, random)) for talker in corpus(split).talkers[:12]]
+    muffle = signal.butter(6, 500, fs=RATE_HZ, output="sos")
+    shouts = [shouted(voice, random) for voice in voices]
+    kinds = {
+        "other languages": [(x, x) for x in foreign(split)],
+        "a fifth of the samples clipped": [
+            (x.clip(-(most := np.percentile(np.abs(x), 80)), most).astype(np.float32), x)
+            for x in voices
+        ],
+        "muffled above 500 Hz": [(unit(signal.sosfilt(muffle, x)), x) for x in voices],
+        "simulated shouts": [(x, x) for x in shouts],
+        "simulated whispers": [(whispered(x, random), x) for x in voices],
+    }
+    if split == "test":
+        for manner in ("angry", "whisper"):
+            sentence = read(DATA / f"speech/languages/de_m_Thorsten_{manner}.flac")
+            kinds[f"a real sentence, {manner}"] = [(np.tile(sentence, 3),) * 2]
+        kinds |= {f"{d}, in the ear": [(t[0], t[1]) for t in takes(d)] for d in NEVER_TRAINED}
+    return {kind: _passed(pairs) for kind, pairs in kinds.items()}
+
+
+def main(split: Split) -> None:
+    print_table([{"speech": kind, "passes": share} for kind, share in manners(split).items()])
+    data, random = corpus(split), np.random.default_rng(0)
     rows: list[dict[str, Any]] = []
     for kind, recordings in data.noises.items():
         shares: dict[str, list[float]] = {}
@@ -38,4 +73,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main("validation" if sys.argv[1:] == ["validation"] else "test")

@@ -70,7 +70,8 @@ def _errors(p: Parameters, arrays: Arrays) -> tuple[Any, Any, Any]:
     power, target = sum(parts) + FLOOR, batch.target[..., _USED]
     out = jnp.where(_CHANGED, jnp.log(power), batch.power[:, 0][..., _USED])
     jumps = sum(
-        jax.lax.stop_gradient(parts[row] / power)[:, 1:] * jnp.abs(jnp.diff(gains[:, :, row], axis=1))[..., _USED]
+        jax.lax.stop_gradient(parts[row] / power)[:, 1:]
+        * jnp.abs(jnp.diff(gains[:, :, row], axis=1))[..., _USED]
         for row in range(2)
     )
     error_db = jnp.sqrt(jnp.mean(_WEIGHTS * (4.343 * (out - target)) ** 2, axis=-1) + 1)
@@ -86,7 +87,9 @@ def fit(start: Parameters | None, batch: Callable[[], Arrays], held_out: Arrays)
         return error_db / 5 - 5 * estoi + 0.4 * jumps
 
     def report(p: Parameters) -> str:
-        return "{:.2f} dB, ESTOI {:.3f}, jumps {:.2f}".format(*validate(p, tuple(x[:400] for x in held_out)))
+        return "{:.2f} dB, ESTOI {:.3f}, jumps {:.2f}".format(
+            *validate(p, tuple(x[:400] for x in held_out))
+        )
 
     steps, rate = (STEPS_WITH_REAL, 8e-4) if start else (STEPS, 2.5e-3)
     return layers.halved(layers.descend(p, loss, batch, steps, 0.1, report, rate))

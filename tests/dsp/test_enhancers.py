@@ -5,9 +5,11 @@ from scipy import signal
 import earmeter
 from earmeter.engine.rig_files import load_rig
 from earmeter_dsp.enhance.processor import Parameter
-from scripts.studies import check_canceller, check_extender
+from earmeter_dsp.headset_simulator.electronics import Faults
+from scripts.studies import check_canceller, check_chain, check_extender
 from scripts.studies.check_canceller import Cancelled
 from scripts.studies.corpus import corpus
+from scripts.studies.real_pairs import NEVER_TRAINED
 from tests import signals
 from tests.signals import RATE, needs_data
 
@@ -48,15 +50,17 @@ def test_the_equaliser_gives_the_gains_that_it_states(values, expected_db):
 
 
 def test_the_chain_lags_by_what_it_states_which_is_under_20_ms():
-    chain = ENHANCERS.chain(RATE, {"highpass.on": 0, "extender.from_hz": 6000})
+    chain = ENHANCERS.chain(RATE, {"highpass.on": 0, "extender.from_hz": 6000}, live=True)
     x = signals.speech(1)
     lags = signal.correlate(chain.process(x, 0 * x), x)
     assert lags.argmax() - (x.size - 1) == chain.delay <= 0.02 * RATE
 
 
 @pytest.mark.parametrize("size", [1000, 77])
-def test_the_sound_does_not_depend_on_the_blocks(size):
-    inner, outer = signals.noisy_headset()[: 3 * RATE].T.copy()
+@pytest.mark.parametrize("offset_ms", [0, -12])
+def test_the_sound_does_not_depend_on_the_blocks(size, offset_ms):
+    stems = signals.worn((2, NOISE), (1, TALK), faults=Faults(offset_ms=offset_ms))
+    inner, outer = stems.sum(axis=0).T.copy()
     whole, chain = ENHANCERS.chain(RATE).process(inner, outer), ENHANCERS.chain(RATE)
     parts = [
         chain.process(inner[n : n + size], outer[n : n + size]) for n in range(0, inner.size, size)
@@ -86,12 +90,43 @@ def test_no_change_makes_a_click(address):
 
 def test_the_canceller_follows_a_plug_that_slips_and_is_pushed_back_in_fainter_noise():
     canceller = Cancelled()
-    steps = [(3, NOISE), (3, TALK), (3, NOISE | {"seal_loss_db": 14}), (3, TALK)]
-    steps += [(3, NOISE | {"seal_loss_db": 0, "snr_db": 12}), (3, TALK)]
-    before, after = canceller.push(signals.worn(*steps))
-    for start in (3, 9, 15):
-        talk = slice(start * RATE, (start + 3) * RATE)
-        assert db(before[1, talk], after[1, talk]) > 15
+    for change in ({}, {"seal_loss_db": 14}, {"seal_loss_db": 0, "snr_db": 12}):
+        stems = signals.worn((3, TALK | {"snr_db": -5} | change), (3, {"talking": False}), (3, {}))
+        canceller.push(stems[:, : 6 * RATE])
+        off_db, allowed_db, _ = check_canceller.figures(canceller, stems[:, 6 * RATE :])
+        assert off_db > allowed_db - 3 > 6
+
+
+def test_a_leak_that_wholly_follows_the_outer_microphone_loses_over_15_db_in_speech():
+    stems = signals.worn((3, NOISE), (6, TALK), earpiece="deep-plug")
+    stems[1, :, 0] = 0.1 * np.convolve(stems[1, :, 1], [0, 0.5, 0.3, 0.2])[:-3]
+    off_db, _, gain_db = check_canceller.after_lead(stems)
+    assert off_db > 15
+    assert gain_db > 4
+
+
+@pytest.mark.parametrize("offset_ms", [-20, 15])
+@pytest.mark.parametrize("live", [False, True])
+def test_the_canceller_works_with_the_channels_apart(offset_ms, live):
+    def off_db(faults):
+        inner, outer = signals.worn((6, NOISE), faults=faults).sum(axis=0).T.copy()
+        chain = load_rig("headset", chain={"canceller": {}}).enhancers.chain(RATE, live=live)
+        return db(inner[3 * RATE :], chain.process(inner, outer)[3 * RATE :])
+
+    assert off_db(Faults(offset_ms=offset_ms)) == pytest.approx(off_db(Faults()), abs=1)
+
+
+def test_one_channel_twice_is_enhanced_as_one_microphone():
+    x = signals.noisy_headset()[:, 0]
+    both, one = earmeter.enhance(signals.twice(x), RATE), earmeter.enhance(x, RATE)
+    assert np.corrcoef(both, one)[0, 1] > 0.95
+
+
+def test_the_extender_can_be_kept_from_the_outer_microphone():
+    x = signals.noisy_headset()
+    without = alone("extender", x, outer=0)
+    np.testing.assert_allclose(without, alone("extender", x[:, 0]), atol=1e-5)
+    assert np.std(alone("extender", x) - without) > 0.05 * without.std()
 
 
 @pytest.mark.parametrize("inner_db", [-15, 0, 15])
@@ -109,15 +144,25 @@ def test_the_canceller_adds_nothing_when_the_noise_outside_is_not_what_leaks_in(
 
 @needs_data
 def test_the_canceller_on_real_speech_and_noise():
-    random = np.random.default_rng(0)
-    off_db, gain_db, shifted_db, _ = check_canceller.convergence(corpus("test"), 20, random).T
-    assert off_db.min() >= 15
-    assert shifted_db.min() >= 15
-    assert np.median(gain_db) > 4
-    assert check_canceller.costs_in_quiet(corpus("test"), 4, random).max() <= 0.1
-    grown_db, then_db = check_canceller.endurance(corpus("test"), random, minutes=5)
-    assert grown_db < 3
-    assert then_db >= 15
+    data, random = corpus("test"), np.random.default_rng(0)
+    assert check_canceller.simulated(data, 20, random, talks=(False, False))["short by"] <= 3
+    talking = check_canceller.simulated(data, 20, random)
+    assert talking["gain"] > 4
+    assert min(talking["least off"], talking["least gain"]) >= -1
+    assert check_canceller.simulated(data, 10, random, snr_db=30)["least off"] >= -1
+    grown_db, (then_db, *_) = check_canceller.endurance(data, random, minutes=5)
+    assert grown_db <= 1
+    assert then_db >= 3
+
+
+@needs_data
+@pytest.mark.parametrize("device", NEVER_TRAINED)
+def test_the_chain_does_no_harm_in_quiet_and_helps_in_noise_on_devices_that_it_never_heard(device):
+    quiet, noisy = (
+        check_chain.figures(check_chain.real_cases(device, db, "test", 3)) for db in (None, 0)
+    )
+    assert min(quiet["chain"], quiet["inner only"]) >= -0.01
+    assert noisy["chain"] >= 0.04
 
 
 @needs_data

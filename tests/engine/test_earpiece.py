@@ -1,4 +1,4 @@
-"""The two-microphone diagnostics."""
+"""The two-microphone diagnostics: attenuation, the seal and the in-ear SNR."""
 
 import json
 
@@ -9,29 +9,27 @@ from scipy import signal
 
 import earmeter
 from earmeter.engine.preset_files import load_metric
-from earmeter.sources.headset import HeadsetSource
+from earmeter_dsp.headset_simulator.electronics import Faults
 from scripts.studies import check_headset
 from scripts.studies.corpus import corpus
 from tests import signals
-from tests.signals import DATA, RATE, needs_data, readings, speech, white
+from tests.signals import DATA, RATE, needs_data, readings, speech, white, worn
 
-SPEAKING = "iem.wearer-speaking"
-
-
-def recording(*steps, noise=None):
-    """Each step is seconds and what changes. Returns voice, noise and hiss."""
-    source = HeadsetSource(
-        speech(30), [signals.demo_sounds.machine_noise() if noise is None else noise]
-    )
-    parts = []
-    for seconds, changes in steps:
-        source.steer(**changes)
-        parts += [source.stems(500) for _ in range(32 * seconds)]
-    return np.concatenate(parts, axis=1)
+SPEAKING, ATTENUATION = "iem.wearer-speaking", "iem.attenuation"
+LOST = "the earpiece has lost its seal"
+OUT = "the earpiece has no seal: it looks out of the ear"
+SWAPPED = "the microphones of the earpiece look swapped"
+NOISE = {"talking": False, "snr_db": -5}
 
 
-def listen_then_talk(snr_db=0):
-    return recording((3, {"talking": False, "snr_db": snr_db}), (7, {"talking": True}))
+def listen_then_talk(snr_db=0, **headset):
+    return worn((3, {"talking": False, "snr_db": snr_db}), (7, {"talking": True}), **headset)
+
+
+def true_snr_db(stems, part):
+    high_pass = signal.butter(6, 80, "high", fs=RATE, output="sos")
+    level, leak = (signal.sosfilt(high_pass, x[:, 0])[part].std() for x in stems[:2])
+    return 20 * np.log10(level / leak)
 
 
 @needs_data
@@ -50,8 +48,24 @@ def test_in_real_noise_a_lost_seal_raises_the_alarm_within_3_s_of_silence():
 
 
 @needs_data
-def test_ten_minutes_of_talk_in_changing_noise_raise_no_alarm():
-    assert check_headset.false_alarms(corpus("test"), np.random.default_rng(0)) == 0
+def test_ten_minutes_of_talk_in_changing_noise_raise_no_alarm_and_read_one_attenuation():
+    faults = Faults(gain_db=-20, offset_ms=12, hum_db=-35)
+    alarms, swings_db = check_headset.unchanged_fit(
+        corpus("test"), np.random.default_rng(0), faults
+    )
+    assert alarms == 0
+    assert np.abs(swings_db).max() <= 1.5
+
+
+@needs_data
+def test_a_real_earbud_reads_its_measured_leak_and_is_named_only_when_it_lies_open():
+    for row in check_headset.real_earbud(corpus("test"), np.random.default_rng(0)):
+        assert row["attenuation_rms_db"] <= 2
+        assert (
+            row["named out of the ear"] >= 0.8
+            if "Open" in row["case"]
+            else not row["named out of the ear"]
+        )
 
 
 @needs_data
@@ -64,7 +78,7 @@ def test_the_wearer_of_a_real_earpiece_is_heard_and_its_microphones_told_apart()
     report = earmeter.headset(x, 48000)
     assert report.speaking_share > 0.4
     assert not report.warnings
-    assert any("swapped" in warning for warning in earmeter.headset(x[:, ::-1], 48000).warnings)
+    assert SWAPPED in earmeter.headset(x[:, ::-1], 48000).warnings
 
 
 def test_a_flat_plug_reads_its_own_attenuation_and_calibration_corrects_it():
@@ -74,38 +88,112 @@ def test_a_flat_plug_reads_its_own_attenuation_and_calibration_corrects_it():
         [25] * 6, abs=0.1
     )
     last = readings(x, "headset", calibration={"iem": 130, "oem": 120})[-1]
-    assert last.scores["iem.attenuation"] == pytest.approx(15, abs=0.1)
+    assert last.scores[ATTENUATION] == pytest.approx(15, abs=0.1)
     assert [level.spl_db for level in last.levels] == pytest.approx([85, 100], abs=0.5)
+    assert not last.warnings
 
 
-@pytest.mark.parametrize("snr_db", [-30, -10])
+@pytest.mark.parametrize("snr_db", [-16, 4])
 def test_the_in_ear_snr_is_that_of_the_stems(snr_db):
-    voice, noise, _ = stems = listen_then_talk(snr_db)
+    stems = listen_then_talk(snr_db)
     found = readings(stems.sum(axis=0), "headset")
     assert not any(reading.scores[SPEAKING] for reading in found[:46])
     assert np.mean([reading.scores[SPEAKING] for reading in found[50:]]) > 0.7
-    high_pass = signal.butter(6, 80, "high", fs=RATE, output="sos")
-    level, leak = (signal.sosfilt(high_pass, x[-70000:, 0]).std() for x in (voice, noise))
-    assert found[-1].scores["iem.snr"] == pytest.approx(20 * np.log10(level / leak), abs=2)
+    assert found[-1].scores["iem.snr"] == pytest.approx(
+        true_snr_db(stems, slice(-70000, None)), abs=2
+    )
+
+
+@pytest.mark.parametrize(
+    "faults",
+    [
+        Faults(offset_ms=10),
+        Faults(offset_ms=-20),
+        Faults(offset_ms=5, drift_ppm=40),
+        Faults(gain_db=-30),
+        Faults(gain_db=30),
+    ],
+)
+def test_an_offset_changes_no_reading_and_a_gain_only_shifts_the_attenuation(faults):
+    tidy, untidy = (
+        earmeter.headset(listen_then_talk(-5, faults=f).sum(axis=0) / 10, RATE)
+        for f in (Faults(), faults)
+    )
+    assert untidy.speaking_share == pytest.approx(tidy.speaking_share, abs=0.03)
+    assert untidy.snr_db == pytest.approx(tidy.snr_db, abs=1)
+    expected_db = {hz: db - faults.gain_db for hz, db in tidy.attenuation_db.items()}
+    assert untidy.attenuation_db == pytest.approx(expected_db, abs=1)
+    assert not untidy.warnings
+
+
+def test_a_file_that_starts_with_speech_gets_its_snr_from_a_later_pause():
+    stems = worn((2.5, {"snr_db": 8}), (2, {"talking": False}))
+    report = earmeter.headset(stems.sum(axis=0), RATE)
+    assert report.snr_db == pytest.approx(true_snr_db(stems, slice(2 * RATE)), abs=2)
 
 
 def test_a_loss_of_10_db_raises_the_alarm_within_3_s_of_silence_and_a_refit_clears_it():
-    stems = recording(
-        (4, {"talking": False, "snr_db": -5}),
+    stems = worn(
+        (4, NOISE),
         (4, {"talking": True, "seal_loss_db": 10}),
         (3, {"talking": False}),
         (3, {"seal_loss_db": 0}),
     )
-    alarms_s = [
-        r.time_s
-        for r in readings(stems.sum(axis=0), "headset")
-        if "the earpiece has lost its seal" in r.warnings
-    ]
+    alarms_s = [r.time_s for r in readings(stems.sum(axis=0), "headset") if LOST in r.warnings]
     assert 4 < alarms_s[0] < 11 < alarms_s[-1] < 13.5
 
 
+@pytest.mark.parametrize("gap_s", [4.5, 10])
+def test_the_alarm_outlives_a_gap_before_or_after_the_loss(gap_s):
+    x = worn((5, NOISE), (8, {"seal_loss_db": 10})).sum(axis=0)
+    x[round(gap_s * RATE), 0] = np.nan
+    found = readings(x, "headset")
+    assert "gap: NaN or infinite samples" in {r.reasons.get(ATTENUATION) for r in found}
+    assert all(LOST in r.warnings for r in found if r.time_s > 10.2)
+
+
+@pytest.mark.parametrize("gain_db", [-30, 0, 30])
+def test_an_earpiece_that_was_never_in_is_named_whatever_the_gains_until_it_is_put_in(gain_db):
+    steps = (4, NOISE | {"seal_loss_db": 60}), (5, {"seal_loss_db": 0})
+    found = readings(worn(*steps, faults=Faults(gain_db=gain_db)).sum(axis=0) / 10, "headset")
+    assert found[40].warnings == (OUT,)
+    assert not found[-1].warnings
+
+
+def test_the_attenuation_stays_when_the_noise_leaves_its_upper_octaves():
+    broad = signals.demo_sounds.machine_noise()
+    rumble = signal.sosfilt(signal.butter(16, 450, fs=RATE, output="sos"), broad)
+    steps = (4, NOISE | {"snr_db": 20}), (5, {"noise": 1})
+    found = readings(worn(*steps, noises=[broad, rumble]).sum(axis=0), "headset")
+    before, after = found[60][ATTENUATION], found[-1][ATTENUATION]
+    assert None not in before.detail.attenuation_db
+    assert after.detail.attenuation_db[-2:] == (None, None)
+    assert before.value == pytest.approx(np.mean(before.detail.attenuation_db))
+    assert after.value == pytest.approx(before.value, abs=1)
+
+
+@pytest.mark.parametrize(
+    "calibration", [(), ("--calibration", "iem=120"), ("--calibration", "iem=120,oem=120")]
+)
+def test_attenuation_says_uncalibrated_everywhere_until_both_gains_are_known(
+    calibration, command, wav, tmp_path
+):
+    path = wav("a.wav", worn((2, NOISE)).sum(axis=0))
+    monitor = "monitor", "--file", path, *calibration
+    shown = [
+        command("headset", path, *calibration).stdout,
+        command("headset", path, *calibration, "--format", "json").stdout,
+        command(*monitor, "--format", "json").stdout.splitlines()[-1],
+        command(*monitor, "--format", "csv").stdout.splitlines()[-1],
+        command(*monitor, "--headless", "--record", "R").stdout,
+    ]
+    command("report", "R")
+    shown += [page.read_text() for page in tmp_path.rglob("*.html")]
+    assert ["uncalibrated" in text for text in shown] == ["oem" not in "".join(calibration)] * 6
+
+
 def test_another_persons_speech_is_not_the_wearers_and_measures_the_seal():
-    stems = recording((6, {"talking": False, "snr_db": -10}), noise=speech(6, ("cori",)))
+    stems = worn((6, NOISE | {"snr_db": -10}), noises=[speech(6, ("cori",))], earpiece="deep-plug")
     report = earmeter.headset(stems.sum(axis=0), RATE)
     assert report.speaking_share == 0
     assert report.attenuation_db[500] > 15
@@ -113,8 +201,8 @@ def test_another_persons_speech_is_not_the_wearers_and_measures_the_seal():
 
 def test_in_quiet_nothing_is_judged():
     found = readings(listen_then_talk(100).sum(axis=0), "headset")
-    assert all(r.scores["iem.attenuation"] is r.scores["iem.snr"] is None for r in found)
-    assert found[40].reasons["iem.attenuation"] == "too quiet to judge"
+    assert all(r.scores[ATTENUATION] is r.scores["iem.snr"] is None for r in found)
+    assert found[40].reasons[ATTENUATION] == "too quiet to judge"
     assert found[-1].reasons["iem.snr"] == "leak not measured"
 
 
@@ -122,10 +210,7 @@ def test_in_quiet_nothing_is_judged():
 def test_swapped_microphones_are_noticed(snr_db):
     x = listen_then_talk(snr_db).sum(axis=0)
     assert not earmeter.headset(x, RATE).warnings
-    assert (
-        "the microphones of the earpiece look swapped"
-        in earmeter.headset(x[:, ::-1], RATE).warnings
-    )
+    assert SWAPPED in earmeter.headset(x[:, ::-1], RATE).warnings
 
 
 def test_a_wearers_weights_undo_the_colouring_of_their_ear(command, wav, tmp_path):

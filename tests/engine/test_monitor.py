@@ -24,9 +24,12 @@ def plain(reading):
 
 @cache
 def four_channels(rate):
-    audio = soxr.resample(
-        np.tile(sum(signals.scene(60, 10, 1.7)), 2) * [0.1, 0.1, 1, 1], RATE, rate
-    )
+    """Someone else speaks, and then the wearer, whose right earpiece has its channels apart."""
+    other = np.tile(sum(signals.scene(60, 10, 1.7)), 2) * [0.1, 0.1, 1, 1]
+    own = signals.worn((1.7, {})).sum(axis=0)[:, [0, 0, 1, 1]]
+    audio = np.vstack((other, own))
+    audio[:, 3] = np.roll(audio[:, 3], 200)
+    audio = soxr.resample(audio, RATE, rate)
     audio = audio[:, [0, 2, 1, 3]]
     return audio, [plain(reading) for reading in readings(audio, "both", rate)]
 
@@ -35,7 +38,8 @@ def four_channels(rate):
 @example(44100, [1])
 def test_any_block_sizes_give_the_readings_of_one_block(rate, sizes):
     audio, expected = four_channels(rate)
-    assert all(expected[-1][1][key] for key in ("iem-left.quality", "intelligibility"))
+    for key in ("iem-left.quality", "iem-right.quality", "intelligibility"):
+        assert any(scores[key] for _, scores, *_ in expected)
     monitor, found, start = earmeter.Monitor("both", rate), [], 0
     for size in cycle(sizes):
         found += monitor.push(audio[start : start + size])
@@ -60,10 +64,11 @@ def test_without_the_gate_a_window_as_long_as_the_file_gives_the_files_score():
 
 
 def test_any_channel_can_take_any_role():
-    x = np.column_stack((signals.white(3, 0.01), np.zeros(3 * RATE), signals.speech(3)))
+    inner, outer = signals.worn((3, {})).sum(axis=0).T
+    x = np.column_stack((outer, signals.white(3), inner))
     last = readings(x, "headset", channels={"iem": 3, "oem": 1})[-1]
-    assert last.scores[KEY] == readings(x[:, 2])[-1].scores[KEY]
-    assert last.reasons["oem.srmr-norm"] == "no speech"
+    assert last.scores[KEY]
+    assert last.scores == readings(np.column_stack((inner, outer)), "headset")[-1].scores
 
 
 def test_integer_pcm_reads_as_float_does():
@@ -163,14 +168,16 @@ def test_after_the_warm_up_no_kernel_is_compiled_or_loaded():
 import gc, numba, numpy as np, soxr, earmeter
 from earmeter.engine.compiling import warm_up
 from earmeter.sources.demo_sounds import talk
+from tests.signals import noisy_headset
+worn = soxr.resample(noisy_headset(), 16000, 44100)[:, [0, 1, 1]].astype(float)
 Kernel = numba.core.registry.CPUDispatcher
 kernels = lambda: sum(len(k.overloads) for k in gc.get_objects() if type(k) is Kernel)
-monitor = earmeter.Monitor("binaural", 44100, channels={"iem": 1, "oem": 2, "left": 2, "right": 3})
+monitor = earmeter.Monitor("tuning", 44100, channels={"iem": 1, "oem": 2, "left": 2, "right": 3})
 warm_up(monitor.rig, 44100)
 before = kernels()
 voice = soxr.resample(talk("john"), 16000, 44100)[:, None]
 monitor.push(voice * [0.05, 1, 1])
-last = monitor.push(np.frombuffer((voice * [3, 1, 1]).tobytes()).reshape(-1, 3))[-20]
+last = monitor.push(np.frombuffer(worn.tobytes()).reshape(-1, 3))[-20]
 print(before > 0, kernels() - before, None in last.scores.values())
 """
     assert run_python(code).split() == ["True", "0", "False"]

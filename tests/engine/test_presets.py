@@ -103,7 +103,7 @@ def test_channels_are_read_as_people_type_them():
 def test_every_shipped_model_is_small_and_has_a_card():
     cards = (signals.ROOT / "docs/models.md").read_text()
     paths = list((SHIPPED / "models").glob("*.npz"))
-    assert len(paths) == 5
+    assert len(paths) == 6
     for path in paths:
         assert path.stat().st_size < 2_000_000
         assert f"`{path.name}`" in cards

@@ -57,6 +57,8 @@ def test_a_seed_repeats_a_search_which_never_hears_the_held_out_part():
 
 def test_the_command_writes_a_preset_that_enhance_improves_with(command, wav, tmp_path):
     stems = signals.worn((2, {"snr_db": -5, "talking": False}), (8, {"talking": True}))
+    # All of this leak follows the outer microphone, so the canceller alone can take it off.
+    stems[1, :, 0] = 0.3 * np.convolve(stems[1, :, 1], [0.5, 0.3, 0.2])[:-2]
     noisy, clean = wav("noisy.wav", stems.sum(axis=0)), wav("clean.wav", stems[0, :, 1])
     poor = "--set", "canceller.amount=0.1,extender.on=off"
     options = (

@@ -77,6 +77,9 @@ def test_a_slipped_earplug_raises_the_alarm_and_the_wearers_weights_are_saved(
     assert "lost its seal" in ui.message
     assert earpiece.bars.heights[0] == pytest.approx(seal.detail.attenuation_db)
     assert ui.panel(HeadsetPanel).tiles["iem.attenuation"].number == f"{seal.value:.0f}"
+    assert ui.panel(HeadsetPanel).tiles["iem.attenuation"].status == "uncalibrated"
+    assert "uncalibrated" in earpiece.status.text
+    assert list(earpiece.table())[1][0] == "attenuation, uncalibrated"
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "me.toml"), ""))
     ui.click(earpiece.save)
     assert (

@@ -11,7 +11,10 @@ from numba.core import event
 from earmeter.engine.monitor import Monitor
 from earmeter.engine.preset_files import SHIPPED
 from earmeter.engine.rig import Rig
+from earmeter_dsp.headset.covariance import BINS
+from earmeter_dsp.headset.own_voice import InEarSnr, OwnVoice
 from earmeter_dsp.resample import resampled
+from earmeter_dsp.spectra import MEL16
 
 NOTE = "Compiling the analysis kernels. This happens once, and takes a few seconds."
 
@@ -45,7 +48,9 @@ def warm_up(rig: Rig, sample_rate: int) -> None:
     monitor = Monitor(
         own.with_chain() if rig.chain or rig.plugins else own, sample_rate, gate=False
     )
-    for inside in (0.1, 4):  # someone else speaks, and then the wearer
-        gains = np.ones(max(rig.channels.values()), np.float32)
-        gains[[rig.channels[inner] - 1 for inner, _ in rig.earpieces]] = inside
-        monitor.push(sentence * gains)
+    gains = np.ones(max(rig.channels.values()), np.float32)
+    gains[[rig.channels[inner] - 1 for inner, _ in rig.earpieces]] = 0.1
+    monitor.push(sentence * gains)
+    if rig.earpieces:  # that was someone else's voice, and these run only for the wearer's
+        shares = np.ones((4, MEL16.count), np.float32)
+        InEarSnr.of(OwnVoice((0, 0)).add(np.ones((4, BINS), np.float32), shares), shares[0])

@@ -109,6 +109,10 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
     def scored_roles(self) -> list[str]:
         return [*self.channels, *[ENHANCED] * bool(self.enhancers.kinds)]
 
+    def is_calibrated(self, inner: str) -> bool:
+        """Whether the gains of both microphones of this in-ear role's earpiece are known."""
+        return {inner, inner.replace("iem", "oem")} <= self.calibration.keys()
+
     def with_chain(self) -> "Rig":
         """With the usual stages, unless it has some or cannot have any."""
         if self.chain or self.plugins or not self.tuned:

@@ -73,7 +73,7 @@ def diagnose(
         tally.add(monitor.push(piece))
     inspections[0].require_length(_LEAST_MS)
     Inspection.require_sound(*inspections)
-    return tally.report(calibrated=rig.channels.keys() <= rig.calibration.keys())
+    return tally.report(calibrated=rig.is_calibrated("iem"))
 
 
 class _Tally:

@@ -40,7 +40,8 @@ MEANINGS = {
     ),
     "attenuation": Meaning(
         "Attenuation",
-        "How much the earplug takes off outside sound. A good seal gives 20 to 35 dB.",
+        "How much the earplug takes off outside sound. A good seal gives 20 to 35 dB. "
+        "Uncalibrated, it is off by the difference between the microphones' gains.",
         "dB",
         decimals=0,
     ),

@@ -15,10 +15,16 @@ _SURE_FILL = 0.5
 
 
 class Tile(QWidget):
-    """A held number is grey, and an uncertain one starts with ≈. A click sets its alerts."""
+    """A held number is grey, and an uncertain one starts with ≈. A click sets its alerts.
 
-    def __init__(self, context: Context, key: str, colour: str, title: str = "") -> None:
+    A `note` stands under the number whenever there is one.
+    """
+
+    def __init__(
+        self, context: Context, key: str, colour: str, title: str = "", note: str = ""
+    ) -> None:
         super().__init__()
+        self._note = note
         self._context, self.key, self._colour, self._meaning = context, key, colour, meaning_of(key)
         self.title, self.number, self.status = title or context.titles[key], "–", ""
         self.held = self.alerting = self.cut = False
@@ -40,6 +46,7 @@ class Tile(QWidget):
     def display(self, point: Point, status: str, unsure: bool = False) -> None:
         passed = alert(self._context, self.key, point.value)
         reason = (point.reason or "").partition(":")[0]
+        reason = self._note if self._note and point.value is not None else reason
         mark = "≈" if unsure or point.fill < _SURE_FILL else ""
         number = "–" if point.value is None else mark + self._meaning.text(point.value)
         shown = (

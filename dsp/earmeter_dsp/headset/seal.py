@@ -41,7 +41,6 @@ class Seal:
     loss_db: float
     """The fall from the best, as the median over the octaves."""
     alarm: bool
-    out_of_ear: bool
 
 
 class SealWatch:
@@ -100,7 +99,6 @@ class SealWatch:
             self._mean_db(),
             self._loss_db,
             self.alarm,
-            self.out_of_ear,
         )
 
     def _follow_baseline(self, heard_db: dict[int, float]) -> None:

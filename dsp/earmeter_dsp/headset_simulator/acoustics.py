@@ -30,8 +30,9 @@ _TISSUE_DB = np.array([0, 0, 0, 0, 8, 20, 22, 24])
 _VENTED_DB = np.array([1, 2, 6, 10, 15, 12, 6, 24])
 _DEEP_DB = np.array([22, 24, 27, 30, 34, 37, 38, 40])  # a well seated foam plug, assumed
 _BASS_LOST = np.array([0.6, 0.45, 0.25, 0.1, 0, 0, 0, 0])  # dB of occlusion for each dB of seal
-# From 0, a vented earbud, to 1, a deep plug. The earplug's range gives the SNRs of the SRMR-IEM
-# paper's noisy recordings.
+# From 0, a vented earbud, to 1, a deep plug. The earplug's depth and its own correction were chosen
+# so that noise does to its scores what it does in the SRMR-IEM paper's recordings.
+_EARPLUG_DB = np.array([3, 3, 1, 0, -2, -3, -3, -5])
 _DEPTHS = {"earbud": (0, 0.3), "earplug": (0.3, 0.35), "deep-plug": (0.7, 1.1), "any": (0, 1.1)}
 _SENSOR_SHARE = 0.25  # of the kind "any"
 
@@ -81,6 +82,7 @@ class Acoustics:
         else:
             depth = random.uniform(*_DEPTHS[kind])
             attenuation_db = _on_thirds(_VENTED_DB + depth * (_DEEP_DB - _VENTED_DB))
+            attenuation_db += _on_thirds(_EARPLUG_DB) * (kind == "earplug")
             dullness = random.uniform(0.9, 1.3) if kind == "earplug" else random.uniform(0, 1.3)
             shape_db = random.dirichlet((1, 1, 1)) @ _OCCLUDED_DB - dullness * _TISSUE_DB
             body_db = _on_thirds(shape_db)

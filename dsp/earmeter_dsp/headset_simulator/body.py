@@ -25,9 +25,9 @@ def _smoothed(x: Floats) -> Floats:
 def articulated(speech: Floats, depth: float, random: Generator) -> Floats:
     """The voice as tissue carries it, before the ear's fixed colouring.
 
-    The path depends on the phoneme (Ohlenbusch, Rollwage and Doclo, 2024). Here its gain and phase
-    are random functions of each frame's spectral shape, with a part that wanders by itself. Tissue
-    also evens out formants, and favours nasals and close vowels over open vowels and fricatives.
+    The path depends on the phoneme, so the two microphones are only partly coherent. Here its gain
+    and phase are random functions of each frame's spectral shape, with a part that wanders by
+    itself. Tissue also evens out formants, and favours nasals and close vowels over other sounds.
     """
     if not depth:
         return speech

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from earmeter_dsp.core import Doubles, Floats, kernel
+from earmeter_dsp.core import Doubles, Floats, kernel, require_range
 from earmeter_dsp.spectra import RATE_HZ
 
 _SLIP = 80  # samples: a driver pulls drifting clocks together again once they are 5 ms apart
@@ -35,6 +35,17 @@ class Faults:
     hum_db: float = -np.inf
     """Mains hum in the inner channel, re the voice in it."""
     mains_hz: float = 50.0
+
+    def __post_init__(self) -> None:
+        require_range("gain_db", self.gain_db, -80, 80)
+        require_range("offset_ms", self.offset_ms, -25, 25)
+        require_range("drift_ppm", self.drift_ppm, 0, 1000)
+        require_range("clip_db", self.clip_db, -40, np.inf)
+        require_range("inner_gain_control", self.inner_gain_control, 0, 1)
+        require_range("outer_gain_control", self.outer_gain_control, 0, 1)
+        require_range("release_s", self.release_s, 0.01, 60)
+        require_range("hum_db", self.hum_db, -np.inf, 40)
+        require_range("mains_hz", self.mains_hz, 10, 1000)
 
     @classmethod
     def random(cls, random: Generator) -> Self:
@@ -71,7 +82,8 @@ def _controlled(x: Floats, voice: float, share: float, release: float, level: Do
 def _delayed(x: Floats, offset: float, drift: float, elapsed: int, out: Floats) -> None:
     """Cubic interpolation. Each row of `x` starts `_KEPT` samples before that of `out`."""
     for n in range(out.shape[1]):
-        place = _KEPT + n - 2 - offset - drift * (elapsed + n) % _SLIP
+        # The interpolation looks two samples ahead, so that is the least delay.
+        place = _KEPT + n - max(offset + drift * (elapsed + n) % _SLIP, 2.0)
         at, t = int(place), place % 1
         for row in range(len(x)):
             a, b, c, d = x[row, at - 1], x[row, at], x[row, at + 1], x[row, at + 2]

@@ -22,6 +22,7 @@ HISS_RMS = 5e-6
 OFF_DB = -200.0
 
 _MOUTH_GAIN = 4  # as it is nearer
+_BESIDE = 0.8  # of the sound inside an open earpiece, the part that the outer microphone hears too
 _BODY_NOISE_S = 8
 _BODY_NOISE_DB = -45, -25  # re the voice inside; nearly all of it lies under 80 Hz
 _NOISE_DIRECT_DB, _BYSTANDER_DIRECT_DB = (-8, 8), (0, 15)  # over their reverberation
@@ -136,7 +137,9 @@ class Headset:
         # The way from the mouth round to the ear also changes with the sound spoken.
         at_mouth = [[none, direct / 2], [_MOUTH_GAIN * direct, direct / 2]]
         voice = at_mouth if mouth else [[body, none], [leak, direct]]
-        return np.array(voice), np.array([[leak, none], [none, direct]])
+        # With no seal left at all, the two microphones lie side by side in one sound field.
+        beside = _BESIDE * (seal_loss_db >= self._acoustics.attenuation_db.max())
+        return np.array(voice), np.array([[(1 - beside) * leak, none], [beside * leak, direct]])
 
     def sources(self, size: int, situation: Situation) -> Floats:
         """The voice, noise, bystander, loudspeaker and body noise before any electronics.

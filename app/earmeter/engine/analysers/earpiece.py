@@ -18,7 +18,7 @@ SPEAKING = "wearer-speaking"
 class RollingEarpiece:
     def __init__(self, rig: Rig, inner: str, outer: str) -> None:
         self._rig, self._inner = rig, inner
-        calibrated = inner in rig.calibration and outer in rig.calibration
+        calibrated = rig.is_calibrated(inner)
         offsets_db = (rig.calibration[inner], rig.calibration[outer]) if calibrated else (0, 0)
         self._voice = OwnVoice(offsets_db)
         self._watch = SealWatch(offsets_db[0] - offsets_db[1] if calibrated else None)
@@ -45,11 +45,13 @@ class RollingEarpiece:
         speaking = hop[self._inner].voice.speech[0]
         attenuation = self._attenuation(attenuation_key, heard, speaking)
         snr = self._in_ear_snr(snr_key, hop[self._inner], heard)
-        swapped = (
-            f"the microphones of {self._name} look swapped" if heard.detection.swapped else None
-        )
+        misplaced = None
+        if heard.detection.swapped:
+            misplaced = f"the microphones of {self._name} look swapped"
+        elif self._watch.out_of_ear:
+            misplaced = f"{self._name} has no seal: it looks out of the ear"
         return [
-            Score(speaking_key, float(speaking), None, 1, self._voice.spectra, swapped),
+            Score(speaking_key, float(speaking), None, 1, self._voice.spectra, misplaced),
             snr,
             attenuation,
         ]
@@ -70,12 +72,9 @@ class RollingEarpiece:
         return Score(key, self._snr_db, reason, self._rolling.fill, snr)
 
     def _attenuation(self, key: str, heard: Heard, speaking: bool) -> Score:
-        watch, warning = self._watch, None
+        watch = self._watch
         seal = watch.step(heard.leak.octaves[0], speaking)
-        if watch.out_of_ear and not heard.detection.swapped:
-            warning = f"{self._name} has no seal: it looks out of the ear"
-        elif watch.alarm:
-            warning = f"{self._name} has lost its seal"
+        warning = f"{self._name} has lost its seal" if watch.alarm else None
         if seal:
             reason = Reason.HELD if speaking else None
             return Score(key, seal.mean_db, reason, watch.fill, seal, warning, self._note)

@@ -7,6 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtWidgets import QComboBox
 
 from earmeter.engine.analysers.earpiece import SPEAKING
+from earmeter.engine.reading import UNCALIBRATED
 from earmeter.engine.rig import ROLES
 from earmeter.offline.headset import LEAST_SPECTRA_S, save_wearer_metric
 from earmeter.ui import theme
@@ -70,6 +71,12 @@ class EarpiecePanel(Panel):
         self.body.addLayout(row(seal, voice), 1)
         self.body.addWidget(self.status)
 
+    @property
+    def _attenuation(self) -> str:
+        """What to call the bars."""
+        calibrated = self.context.rig.is_calibrated(self.side.currentData())
+        return "attenuation" if calibrated else f"attenuation, {UNCALIBRATED}"
+
     def _turn(self) -> None:
         self._spectra = None
         self.refresh_again()
@@ -84,6 +91,7 @@ class EarpiecePanel(Panel):
         about = (
             "Seal lost" if alarm else f"Seal: {reason}" if reason else "Lines: the best seal so far"
         )
+        about += f" ({UNCALIBRATED})" * (UNCALIBRATED in self._attenuation)
         self.status.say(about, "red" if alarm else "muted")
         self.bars.marks = seal[1].tolist() if seal else ()
         self.bars.display(
@@ -108,7 +116,7 @@ class EarpiecePanel(Panel):
             () if self.bars.heights is None else self.bars.heights[0].tolist(),
             strict=False,
         ):
-            yield "attenuation", hz, round(db, 1) if db == db else None
+            yield self._attenuation, hz, round(db, 1) if db == db else None
         for name, levels_db in zip(
             ("in-ear voice", "outer voice"),
             self._spectra.level_db if self._spectra else (),

@@ -3,6 +3,7 @@
 from itertools import cycle
 
 from earmeter.engine.analysers.earpiece import SPEAKING
+from earmeter.engine.reading import UNCALIBRATED
 from earmeter.engine.rig import ENHANCED
 from earmeter.sources.demo import Demo
 from earmeter.ui import theme
@@ -35,11 +36,10 @@ class HeadsetPanel(TimelinePanel):
             for role, colour in zip(roles, cycle(c.traces[3:]))
         ]
         tiles = [Tile(context, trace.key, trace.colour) for trace in traces]
-        tiles += [
-            Tile(context, f"{i}.{name}", c.text)
-            for i, _ in rig.earpieces
-            for name in ("snr", "attenuation")
-        ]
+        for inner, _ in rig.earpieces:
+            key, note = f"{inner}.attenuation", "" if rig.is_calibrated(inner) else UNCALIBRATED
+            title = context.titles[key].removesuffix(f" ({note})")
+            tiles += Tile(context, f"{inner}.snr", c.text), Tile(context, key, c.text, title, note)
         self._speaking = [f"{inner}.{SPEAKING}" for inner, _ in rig.earpieces]
         self.fill(tiles, Timeline(context, [Scale("Quality", 0, 100, 25)], traces))
 
