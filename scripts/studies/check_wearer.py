@@ -13,7 +13,7 @@ from numpy.random import Generator
 from scipy import signal
 
 import earmeter
-from earmeter.engine.reading import Reading
+from earmeter.engine.reading import Reading, Reason
 from earmeter.engine.rig_files import load_rig
 from earmeter.sinks.rows import print_table
 from earmeter.sources.headset import HeadsetSource
@@ -66,7 +66,7 @@ def live(pair: Floats) -> list[Reading]:
 
 def wearer_figures(pairs: list[tuple[Floats, Floats]]) -> dict[str, float]:
     """From recordings, each with the wearer's clean voice in air, which says when they speak."""
-    scored, fresh, agrees, swapped = [], [], [], []
+    scored, fresh, agrees, swapped, misnamed = [], [], [], [], []
     for pair, air in pairs:
         readings, spoken = live(pair), spoken_hops(air)
         counted = [
@@ -78,7 +78,9 @@ def wearer_figures(pairs: list[tuple[Floats, Floats]]) -> dict[str, float]:
         fresh += [score.reason is None for score in counted]
         agrees += list(spoken == [r.scores["iem.wearer-speaking"] for r in readings])
         swapped += [any("swapped" in w or "seal" in w for w in r.warnings) for r in readings]
-    figures = {"scored": scored, "fresh": fresh, "agrees": agrees, "false warning": swapped}
+        misnamed += [r[SCORE].reason in (Reason.OUTSIDER, Reason.LOUDSPEAKER) for r in readings]
+    figures = {"scored": scored, "fresh": fresh, "agrees": agrees}
+    figures |= {"false warning": swapped, "misnamed": misnamed}
     return {name: float(np.mean(values)) for name, values in figures.items()}
 
 

@@ -12,12 +12,12 @@ from scipy.ndimage import uniform_filter1d
 
 from earmeter_dsp.core import Floats
 from earmeter_dsp.headset_simulator.acoustics import HZ, Acoustics
-from earmeter_dsp.headset_simulator.electronics import Electronics, Faults
+from earmeter_dsp.headset_simulator.electronics import Electronics, Faults, clipping_gains
 from earmeter_dsp.headset_simulator.headset import VOICE_RMS, Headset, Situation
 from earmeter_dsp.headset_simulator.surroundings import around_the_ear
 from earmeter_dsp.spectra import RATE_HZ
 from scripts.studies import noises, real_pairs
-from scripts.studies.corpus import Split, corpus
+from scripts.studies.corpus import Split, corpus, excerpt
 from scripts.studies.noises import pick, unit
 from scripts.studies.voices import any_voice
 
@@ -80,15 +80,27 @@ def _acoustics(random: Generator, worn: bool) -> Acoustics:
     return acoustics
 
 
+def _merely_filtered(random: Generator) -> Acoustics:
+    """The voice through one fixed filter that boosts its bass, behind a deep plug."""
+    acoustics = replace(Acoustics.random(random, "deep-plug"), articulation=0)
+    if random.random() < 0.35:
+        return acoustics
+    order = int(random.integers(1, 5))
+    low_pass_db = -10 * np.log10(1 + (HZ / random.uniform(300, 450 * order + 100)) ** (2 * order))
+    attenuation_db = acoustics.attenuation_db + pick((0, 60), random)
+    body_db = random.uniform(5, 15) + np.maximum(low_pass_db, -80)
+    return replace(acoustics, body_db=body_db, attenuation_db=attenuation_db)
+
+
 def scene(
     split: Split, size: int, random: Generator, device: str = "", plain: bool = False
 ) -> Scene:
     """With a `device`, its real recordings give the wearer's voice, and often the other voices."""
     rare = ("mouth", "fixed path", "not worn", "")
-    oddity = "" if device or plain else str(random.choice(rare, p=(0.03, 0.015, 0.05, 0.905)))
+    oddity = "" if device or plain else str(random.choice(rare, p=(0.03, 0.05, 0.06, 0.86)))
     data, acoustics = corpus(split), _acoustics(random, oddity != "not worn")
     if oddity == "fixed path":
-        acoustics = replace(Acoustics.random(random, "deep-plug"), articulation=0)
+        acoustics = _merely_filtered(random)
     dry = np.array([any_voice(split, size, random, plain) for _ in range(3)])
     for other in (1, 2) if device else ():
         if random.random() < 0.6:
@@ -97,18 +109,28 @@ def scene(
     if not plays_speech:
         dry[2] = pick((noises.music, noises.tonal, noises.any_noise), random)(data, size, random)
     sounds = [noises.any_noise(data, size, random) for _ in range(2)]
+    if not plain and random.random() < 0.1:  # the noise that is most like a raised voice
+        sounds[1] = unit(excerpt(pick(data.noises["baby_cry"], random), size, random))
     headset = Headset(acoustics, Faults(), random, dry[0], sounds, dry[1], dry[2])
     is_mouth = oddity == "mouth"
-    loss_db = pick((0, 0, 0, random.uniform(0, 15)), random)
+    loss_db = 0 if oddity else pick((0, 0, 0, random.uniform(0, 15)), random)
     stems = headset.sources(
         size, Situation(0, loss_db, mouth=is_mouth, bystander_db=0, playback_db=0)
     )
     spare_noise = headset.sources(size, Situation(0, loss_db, noise=1, talking=False))[NOISE]
-    if random.random() < 0.45:  # a bystander who is near, or in a dead room
-        near = around_the_ear(
-            VOICE_RMS * dry[1], acoustics.direction_spread, random.uniform(15, 60), random
+
+    def nearby(sound: Floats) -> Floats:
+        """From a source that is close, or in a dead room."""
+        direct_db = random.uniform(15, 60)
+        entry, outer = around_the_ear(
+            VOICE_RMS * sound, acoustics.direction_spread, direct_db, random
         )
-        stems[BYSTANDER] = signal.oaconvolve(near[0], acoustics.leak_path(loss_db))[:size], near[1]
+        return np.array((signal.oaconvolve(entry, acoustics.leak_path(loss_db))[:size], outer))
+
+    if random.random() < 0.45:
+        stems[BYSTANDER] = nearby(dry[1])
+    if random.random() < 0.8:
+        spare_noise = nearby(sounds[1])
     if device:
         voice = _real_voice(device, size, random)
         voice[0] *= stems[VOICE, 0].std() / voice[0].std()
@@ -156,5 +178,5 @@ def recorded(
     if random.random() < 0.08:
         outer = stems[:, 1].sum(axis=0)
         most = np.percentile(np.abs(outer[::5]), random.uniform(88, 99.8))
-        stems[OTHER, 1] += outer.clip(-most, most) - outer
+        stems[:, 1] *= clipping_gains(outer, float(most) + 1e-20)
     return stems

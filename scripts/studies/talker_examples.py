@@ -90,7 +90,7 @@ def _levels(scene: Scene, random: Generator) -> tuple[Floats, Floats]:
     stems[NOISE] = (
         noise * scale * np.maximum(turns(SIZE, random, 0.8), gain(-random.uniform(6, 60)))
     )
-    floor_db = -random.uniform((12, 25), (75, 80)) - pick((0, 0, 0, 0, 30), random)
+    floor_db = -random.uniform((12, 25), (75, 80)) - pick((0, 0, 0, 0, 30, 60), random)
     stems[OTHER] *= gain(pick((-100, 0, 0, 10, 20), random))
     stems[OTHER] += scene.hiss * (np.array([inside, outside]) * 10 ** (floor_db / 20))[:, None]
     return stems, on[:, HOP // 2 :: HOP]
@@ -151,9 +151,7 @@ def _example(scene: Scene, active: Flags, random: Generator) -> Examples:
     total = powers.sum(axis=0) + 1e-30
 
     def heard(row: int, stem: int, channel: int, rivals: tuple[int, ...] = ()) -> Floats:
-        # Distortion is the voice itself, so it does not mask.
-        floor = np.minimum(powers[OTHER, channel], 3 * np.percentile(powers[OTHER, channel], 15, 0))
-        rest = powers[NOISE, channel] + floor + powers[list(rivals), channel].sum(axis=0)
+        rest = powers[[NOISE, OTHER, *rivals], channel].sum(axis=0)
         return _heard(powers[stem, channel], rest, active[row])
 
     voices = [(0, VOICE), (1, BYSTANDER), *[(2, PLAYBACK)] * scene.plays_speech]

@@ -15,8 +15,8 @@ from scripts.studies.folds import Arrays, Recipe, train_folds
 from scripts.studies.layers import Parameters
 from scripts.studies.talker_examples import FEATURE_STEP, Examples, examples
 
-RECIPE = Recipe("talker", examples, {"": 180, "fyp": 6, "vibration": 8, "bone": 3, "throat": 3}, 32)
-STEPS, STEPS_WITH_REAL = 24_000, 2000
+RECIPE = Recipe("talker", examples, {"": 160, "fyp": 6, "vibration": 8, "bone": 3, "throat": 3}, 32)
+STEPS, STEPS_WITH_REAL = 22_000, 1500
 
 
 def forward(p: Parameters, batch: Examples) -> tuple[Any, Any]:

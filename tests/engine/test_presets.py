@@ -121,3 +121,11 @@ def test_a_damaged_or_pickled_model_is_refused(tmp_path):
         damage()
         with pytest.raises(earmeter.InputError, match=r"model\.npz"):
             load_model(path)
+
+
+def test_a_released_preset_opens_with_the_cancellers_retired_threshold():
+    path = signals.ROOT / "tests/recordings/format-1/preset.toml"
+    assert "freeze_db" in path.read_text()
+    values = earmeter.Monitor(path, RATE).values
+    assert (values["canceller.step"], values["extender.from_hz"]) == (0.04, 600)
+    assert "canceller.freeze_db" not in values

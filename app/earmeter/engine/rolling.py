@@ -37,10 +37,8 @@ class SpeechActivity:
         speech, (power, floor) = analysis.voice.speech[0], analysis.voice.totals
         if analysis.heard is None:
             return self._alone.push(speech, power, floor)
-        self._wearer_hops, self._other_hops = (
-            0 if speech else self._wearer_hops + 1,
-            self._other_hops + 1,
-        )
+        self._wearer_hops = 0 if speech else self._wearer_hops + 1
+        self._other_hops += 1
         if other := _OTHER_VOICES.get(analysis.heard.detection.talkers[0]):
             self._other, self._other_hops = other, 0
         # Bursts of sound do not hide the voice from two microphones, so only the floor can mask.

@@ -40,12 +40,11 @@ _BOLDNESS = 1.35
 _PATH_ERROR = 0.05  # a result this far under what was taken off is only the path's own error
 _UNRESTORED = 0.2  # of the voice that is taken off, at least, as its path changes with every sound
 
-
-# In speech: the power of what the path takes off, that of the result, their cross-spectrum, and the
-# leak's part of the first. Now: the leak that follows the outer microphone, and the rest of it.
-_TAKEN, _RESULT, _FOLLOWS_REAL, _FOLLOWS_IMAGINARY, _LEAK_IN_SPEECH, _LEAK_NOW, _INCOHERENT = range(
-    7
-)
+# Rows of powers. In speech: what the path takes off, the result, their cross-spectrum, and the
+# leak's part of the first.
+_TAKEN, _RESULT, _FOLLOWS_REAL, _FOLLOWS_IMAGINARY, _LEAK_IN_SPEECH = range(5)
+_LEAK_NOW, _INCOHERENT = 5, 6  # the leak that follows the outer microphone now, and the rest of it
+_NOISE = 4  # the row of `_State.speech` after those of a covariance
 
 
 class _State(NamedTuple):
@@ -66,7 +65,9 @@ def _observe(row: Floats, outside: Floats, speaking: bool, s: _State) -> None:
         for k in range(BINS):
             for part in range(4):
                 s.speech[part, k] += step * (row[part, k] - s.speech[part, k])
-            s.speech[4, k] += step * (outside[BAND_OF_BIN[k]] * row[OUTER, k] - s.speech[4, k])
+            s.speech[_NOISE, k] += step * (
+                outside[BAND_OF_BIN[k]] * row[OUTER, k] - s.speech[_NOISE, k]
+            )
         return
     s.wearer[1] = _PAUSE_FADE * s.wearer[1] + _TINY
     # A plug that is pushed back in leaves the path too strong, until it has been learnt again.
@@ -108,7 +109,7 @@ def _design(coherence: Floats, amount: float, s: _State, out: Spectra) -> float:
             continue
         cell[_TAKEN] = taken
         cell[_FOLLOWS_REAL], cell[_FOLLOWS_IMAGINARY] = matched.real - taken, matched.imag
-        cell[_LEAK_IN_SPEECH], cell[_LEAK_NOW] = size * s.speech[4, k], size * s.noise[k]
+        cell[_LEAK_IN_SPEECH], cell[_LEAK_NOW] = size * s.speech[_NOISE, k], size * s.noise[k]
         cell[_INCOHERENT] = cell[_LEAK_NOW] * (1 / (coherence[k] + 0.01) - 1 / 1.01)
     leak, cells, expected = cells[_LEAK_NOW, _REACH:], _pooled(cells), 0.0
     for k in range(BINS):

@@ -23,7 +23,7 @@ _USUAL_SLOPE_DB = 3.0  # an octave: a vented earbud has 3.5 up to 2 kHz, and a d
 # In the PANDAR database, an earbud takes 9 to 15 dB more off 1 and 2 kHz than off 125 and 250 Hz
 # while it is in the ear, and 2 to 6 dB less when it lies open. Two like microphones give 0.
 _LEAST_WORN_TILT_DB = 2.0
-_OPEN_COHERENCE = 0.6  # in every octave up to 2 kHz, as both microphones then share one sound field
+_OPEN_COHERENCE = 0.75  # the mean up to 2 kHz; that earbud has 0.9 or more when it lies open
 _MOST_OPEN_DB = 6.0  # of calibrated attenuation, past which something does block the sound
 _OPEN_HOPS = hops(1)
 
@@ -93,13 +93,7 @@ class SealWatch:
             return None
         self._watch_for_open_air(judged, coherences)
         by_octave = tuple(judged.get(n) for n in _OCTAVES)
-        return Seal(
-            by_octave,
-            tuple(self._best_db),
-            self._mean_db(),
-            self._loss_db,
-            self.alarm,
-        )
+        return Seal(by_octave, tuple(self._best_db), self._mean_db(), self._loss_db, self.alarm)
 
     def _follow_baseline(self, heard_db: dict[int, float]) -> None:
         for n, db in heard_db.items():
@@ -125,7 +119,7 @@ class SealWatch:
             return
         self._looked_open.append(
             fmean(middle) - fmean(bass) < _LEAST_WORN_TILT_DB
-            and all(coherences[n] > _OPEN_COHERENCE for n in judged if n < 5)
+            and fmean(coherences[n] for n in judged if OCTAVES_HZ[n] <= 2000) > _OPEN_COHERENCE
             and (self._offset_db is None or fmean(bass + middle) < _MOST_OPEN_DB)
         )
         if len(set(self._looked_open)) == 1:

@@ -27,7 +27,7 @@ _BANDS = MEL16.count
 # Log odds, chosen on the validation split: the wearer's speech starts at one and ends at the other.
 _STARTS, _GOES_ON = 0.5, -0.5
 _SWAPPED_MEMORY = 0.04  # the share of each new hop: 1.6 s
-_SURELY_SWAPPED = 0.7  # the mean probability over that time
+_SURELY_SWAPPED = 0.8  # the mean probability over that time
 
 
 class Talker(Enum):

@@ -34,6 +34,7 @@ _BASS_LOST = np.array([0.6, 0.45, 0.25, 0.1, 0, 0, 0, 0])  # dB of occlusion for
 # so that noise does to its scores what it does in the SRMR-IEM paper's recordings.
 _EARPLUG_DB = np.array([3, 3, 1, 0, -2, -3, -3, -5])
 _DEPTHS = {"earbud": (0, 0.3), "earplug": (0.3, 0.35), "deep-plug": (0.7, 1.1), "any": (0, 1.1)}
+_ESCAPING_DB = 5 * np.log2(np.minimum(HZ, 4000) / 4000)  # the slope of PANDAR's feedback paths
 _SENSOR_SHARE = 0.25  # of the kind "any"
 
 
@@ -65,7 +66,7 @@ class Acoustics:
     attenuation_db: Doubles
     loudspeaker_db: Doubles
     feedback_db: float
-    """The loudspeaker at the outer microphone, re its level inside."""
+    """The loudspeaker at the outer microphone, re its level inside, at 4 kHz."""
     direction_spread: float
     """How far the leak's phase differs between directions at 500 Hz, in radians."""
     articulation: float
@@ -99,7 +100,7 @@ class Acoustics:
             body_db + _ripple_db(1.5 * varied, random),
             attenuation_db + _ripple_db(varied, random),
             loudspeaker_db,
-            random.uniform(-70, -25),
+            random.uniform(-55, -20),
             # These two give the coherences that real earpieces have, in noise and in speech.
             float(np.exp(random.uniform(*np.log((0.15, 1.3 if kind == "any" else 0.35))))),
             random.uniform(0.6, 2.6 if kind == "any" or is_sensor else 1.2),
@@ -116,5 +117,9 @@ class Acoustics:
         """FIR taps for the voice. A loose plug lets its bass escape."""
         return minimum_phase(HZ, self.body_db - _on_thirds(_BASS_LOST) * seal_loss_db, RATE_HZ)
 
-    def loudspeaker_path(self) -> Floats:
-        return minimum_phase(HZ, self.loudspeaker_db, RATE_HZ)
+    def loudspeaker_paths(self) -> Floats:
+        """FIR taps to the inner microphone and to the outer one, which hears little of the bass."""
+        outside_db = self.loudspeaker_db + self.feedback_db + _ESCAPING_DB
+        return np.array(
+            [minimum_phase(HZ, db, RATE_HZ) for db in (self.loudspeaker_db, outside_db)]
+        )

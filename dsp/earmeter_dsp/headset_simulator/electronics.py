@@ -91,6 +91,11 @@ def _delayed(x: Floats, offset: float, drift: float, elapsed: int, out: Floats) 
             out[row, n] = b + t * (c - a + t * bend) / 2
 
 
+def clipping_gains(sound: Floats, most: float) -> Floats:
+    """Clipping as a gain for each sample, which shares its distortion out among a sound's stems."""
+    return np.asarray(most / np.maximum(np.abs(sound), most), np.float32)
+
+
 class Electronics:
     """Applies faults to a stream. `voice_rms` is the wearer's level inside and outside."""
 
@@ -100,7 +105,7 @@ class Electronics:
         self._past: Floats | None = None
 
     def push(self, stems: Floats) -> Floats:
-        """Shape (stems, 2, samples). They still add up: hum and distortion join the last one."""
+        """Shape (stems, 2, samples). They add up to the recording; hum joins the last one."""
         faults, stems, inside = self._faults, stems.copy(), self._voice_rms[0]
         if faults.hum_db > -np.inf:
             stems[-1, 0] += inside * 10 ** (faults.hum_db / 20) * self._hum(stems.shape[2])
@@ -112,7 +117,7 @@ class Electronics:
                 )  # fmt: skip
         if faults.clip_db < np.inf:
             inner, most = stems[:, 0].sum(axis=0), inside * 10 ** (faults.clip_db / 20)
-            stems[-1, 0] += inner.clip(-most, most) - inner
+            stems[:, 0] *= clipping_gains(inner, most)
         stems[:, 0] *= np.float32(10 ** (faults.gain_db / 20))
         if faults.offset_ms or faults.drift_ppm:
             self._delay(stems[:, int(faults.offset_ms < 0)])

@@ -57,7 +57,7 @@ class Stems(NamedTuple):
     noise: Floats
     """All that comes from outside, a bystander included."""
     hiss: Floats
-    """All else: the microphones' own noise, body noise, the loudspeaker, hum and distortion."""
+    """All else: the microphones' own noise, body noise, the loudspeaker and hum."""
 
     @property
     def mixture(self) -> Floats:
@@ -120,9 +120,11 @@ class Headset:
         inside = _rms_through(body[lead : lead + 30 * RATE_HZ], acoustics.body_path()) or VOICE_RMS
         self._playback = None
         if playback is not None:
-            path = acoustics.loudspeaker_path()
-            taps = np.outer((1, _gain(acoustics.feedback_db)), path)[None].astype(np.float32)
-            self._playback = _Sound([playback * (inside / _rms_through(playback, path))]), taps
+            taps = acoustics.loudspeaker_paths()
+            self._playback = (
+                _Sound([playback * (inside / _rms_through(playback, taps[0]))]),
+                taps[None],
+            )
         body_rms = inside * _gain(random.uniform(*_BODY_NOISE_DB))
         self._body_noise = Loop(body_rms * body_noise(_BODY_NOISE_S * RATE_HZ, random))
         self._electronics = Electronics(faults, (inside, VOICE_RMS))
