@@ -30,20 +30,15 @@ def enhance(
     from earmeter.cli.chain_input import open_with_chain
     from earmeter.engine.compiling import compilation_note
     from earmeter.offline.enhance import enhanced_pieces
-    from earmeter.offline.warnings import FirstWarnings
     from earmeter.sinks.audio_file import write_audio
 
     require_new(out, force)
     audio, rig = open_with_chain(source, track, preset, channels, plugin, values)
     if len(rig.tuned) == 1:
         say("there is no outer microphone, so there is no canceller")
-    rate, warnings = audio.sample_rate, FirstWarnings()
+    rate = audio.sample_rate
     pieces = progress(audio.pieces(2 * rate), int(audio.duration_s / 2) + 1, "Enhancing")
     with compilation_note(say):
-        lowered_db = write_audio(
-            out, enhanced_pieces(warnings.watching(pieces, rate, rig), rate, rig), rate
-        )
-    for line in warnings.lines:
-        say(line)
+        lowered_db = write_audio(out, enhanced_pieces(pieces, rate, rig, say), rate)
     if lowered_db:
         say(f"{out} was turned down by {lowered_db:.1f} dB, so that it does not clip")

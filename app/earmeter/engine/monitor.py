@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from math import log10
 from numbers import Integral
 from typing import Any
 
@@ -24,7 +23,7 @@ from earmeter.engine.rig_files import load_rig
 from earmeter.engine.wiring import WiringCheck
 from earmeter.errors import InputError
 from earmeter.text import printable
-from earmeter_dsp.core import HOP_MS, MOST_SIZE, Floats
+from earmeter_dsp.core import HOP_MS, Floats
 from earmeter_dsp.headset.earpiece import Earpiece
 from earmeter_dsp.levels import split_and_measure
 from earmeter_dsp.spectra import RATE_HZ
@@ -32,7 +31,6 @@ from earmeter_dsp.spectra import RATE_HZ
 MOST_LABEL = 200
 
 _ENHANCED_LEAD = 128  # zeros in place of the look-ahead that resampling has used up
-CLIPPED = 0.999  # 16-bit full scale is 0.99997, and some converters stop just short of it
 
 
 class Monitor:
@@ -198,7 +196,7 @@ class Monitor:
         else:
             scores = self._analyse(audio)
         meters = tuple(
-            _level(role, mean_square, peak, self.rig.calibration.get(role))
+            Level.of(role, mean_square, peak, self.rig.calibration.get(role))
             for role, (mean_square, peak) in levels.items()
         )
         warnings = tuple(score.warning for score in scores if score.warning)
@@ -236,11 +234,3 @@ class Monitor:
         if not self._fresh:
             self._restart()
         return [Score(key, None, reason) for key in self.titles]
-
-
-def _level(role: str, mean_square: float, peak: float, offset_db: float | None) -> Level:
-    if not (mean_square > 0 and peak <= MOST_SIZE):
-        return Level(role, None, None, False)
-    rms_db = 10 * log10(mean_square)
-    spl_db = None if offset_db is None else rms_db + offset_db
-    return Level(role, rms_db, 20 * log10(peak), peak >= CLIPPED, spl_db)

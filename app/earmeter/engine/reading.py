@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Literal
+from math import log10
+from typing import Literal, Self
 
 from earmeter_dsp.binaural.intelligibility import NO_AUDIBLE_SPEECH, Intelligibility
-from earmeter_dsp.core import HOP_S
+from earmeter_dsp.core import HOP_S, MOST_SIZE
 from earmeter_dsp.headset.own_voice import InEarSnr, LongTermSpectra
 from earmeter_dsp.headset.seal import Seal
 from earmeter_dsp.srmr.ratio import Ratio
@@ -31,6 +32,7 @@ class Reason(StrEnum):
 
 Detail = Ratio | Intelligibility | Seal | InEarSnr | LongTermSpectra
 
+CLIPPED = 0.999  # 16-bit full scale is 0.99997, and some converters stop just short of it
 UNCALIBRATED = "uncalibrated"
 """The note on an attenuation that is off by the unknown difference of two microphones' gains."""
 
@@ -68,6 +70,14 @@ class Level:
     clipped: bool
     spl_db: float | None = None
     """The RMS level in dB SPL, if the channel is calibrated."""
+
+    @classmethod
+    def of(cls, role: str, mean_square: float, peak: float, offset_db: float | None = None) -> Self:
+        if not (mean_square > 0 and peak <= MOST_SIZE):
+            return cls(role, None, None, False)
+        rms_db = 10 * log10(mean_square)
+        spl_db = None if offset_db is None else rms_db + offset_db
+        return cls(role, rms_db, 20 * log10(peak), peak >= CLIPPED, spl_db)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """A whole recording through the chain."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain as joined
 from typing import Any
 
@@ -10,13 +10,15 @@ from numpy.typing import ArrayLike
 
 from earmeter.audio import Inspection, as_columns, checked_rate, require_channel
 from earmeter.engine.enhancers import Values
+from earmeter.engine.model_files import talker_weights
 from earmeter.engine.preset_files import PresetName
 from earmeter.engine.rig import Rig
 from earmeter.engine.rig_files import load_rig
 from earmeter.errors import InputError
-from earmeter.offline.warnings import FirstWarnings
+from earmeter.offline.warnings import ChainInputCheck
 from earmeter_dsp.core import Floats
 from earmeter_dsp.enhance.chain import Chain
+from earmeter_dsp.headset.earpiece import EarpieceFromSamples
 from earmeter_dsp.resample import Resampler
 from earmeter_dsp.spectra import RATE_HZ
 
@@ -39,11 +41,8 @@ def enhance(
     samples = as_columns(audio)
     rig = chain_rig(preset, channels, samples.shape[1], values, **settings)
     pieces = (samples[start : start + _PIECE] for start in range(0, len(samples), _PIECE))
-    rate, warnings = checked_rate(sample_rate), FirstWarnings()
-    sound = np.concatenate(list(enhanced_pieces(warnings.watching(pieces, rate, rig), rate, rig)))
-    for line in warnings.lines:
-        logging.getLogger("earmeter").warning("%s", line)
-    return sound
+    warn = logging.getLogger("earmeter").warning
+    return np.concatenate(list(enhanced_pieces(pieces, checked_rate(sample_rate), rig, warn)))
 
 
 def chain_rig(
@@ -68,10 +67,15 @@ def require_sound_chain(chain: Chain) -> None:
         raise InputError(f"{name} failed: {why}")
 
 
-def enhanced_pieces(pieces: Iterable[Floats], rate: int, rig: Rig) -> Iterator[Floats]:
+def enhanced_pieces(
+    pieces: Iterable[Floats], rate: int, rig: Rig, warn: Callable[[str], None]
+) -> Iterator[Floats]:
+    """`warn` is told at the end of each fault that the monitor would have named."""
+    check = ChainInputCheck(rig, rate)
+    earpiece = EarpieceFromSamples(talker_weights()) if len(rig.tuned) == 2 else None
     chain, back = rig.enhancers.chain(rate), Resampler(RATE_HZ, rate)
     inputs = [(rig.channels[r] - 1, Inspection(rate), Resampler(rate, RATE_HZ)) for r in rig.tuned]
-    heard, early, written = inputs[0][1], chain.delay, 0
+    length, early, written = inputs[0][1], chain.delay, 0
     tail = np.zeros(rate // 20 + chain.delay * rate // RATE_HZ, np.float32)
     for piece in joined(pieces, [None]):
         sounds = []
@@ -79,10 +83,16 @@ def enhanced_pieces(pieces: Iterable[Floats], rate: int, rig: Rig) -> Iterator[F
             if piece is not None:
                 inspection.push(samples := np.ascontiguousarray(piece[:, column]))
             sounds.append(resampler.push(tail if piece is None else samples))
-        sound = chain.process(sounds[0], sounds[1] if sounds[1:] else 0 * sounds[0])
+        heard = earpiece.push(*sounds) if earpiece else None
+        if piece is not None:
+            check.push(piece)
+            check.follow(heard)
+        sound = chain.process(sounds[0], sounds[1] if sounds[1:] else 0 * sounds[0], heard)
         require_sound_chain(chain)
         sound, early = sound[early:], max(0, early - sound.size)
-        out = back.push(sound)[: heard.samples - written]
+        out = back.push(sound)[: length.samples - written]
         written += out.size
         yield out
-    heard.require_length(0)
+    length.require_length(0)
+    for line in check.warnings.lines:
+        warn(line)

@@ -13,11 +13,12 @@ from numpy.typing import ArrayLike
 
 from earmeter.audio import Inspection, as_columns, checked_rate
 from earmeter.engine.analysers.earpiece import SPEAKING
+from earmeter.engine.monitor import Monitor
 from earmeter.engine.preset_files import load_metric, write_preset
 from earmeter.engine.reading import UNCALIBRATED, Reading
 from earmeter.engine.rig_files import load_rig
 from earmeter.errors import InputError
-from earmeter.offline.warnings import FirstWarnings, diagnostic_monitor
+from earmeter.offline.warnings import FirstWarnings
 from earmeter_dsp.core import Floats, hops
 from earmeter_dsp.headset.leak import OCTAVES_HZ
 from earmeter_dsp.headset.own_voice import InEarSnr, LongTermSpectra
@@ -61,10 +62,12 @@ def diagnose(
     channels: Mapping[str, int] | None,
     calibration: Mapping[str, float] | None,
 ) -> HeadsetReport:
-    rig = load_rig("headset", channels, calibration=calibration)
+    rig = load_rig(
+        "headset", channels, calibration=calibration, quality=(), metrics={"iem": (), "oem": ()}
+    )
     if rig.channels.keys() != {"iem", "oem"}:
         raise InputError("the channels must be those of one earpiece, as in iem=1,oem=2")
-    monitor, inspections = diagnostic_monitor(rig, rate), (Inspection(rate), Inspection(rate))
+    monitor, inspections = Monitor(rig, rate), (Inspection(rate), Inspection(rate))
     tally = _Tally()
     for piece in pieces:
         monitor.require_channels(piece.shape[1])
@@ -99,7 +102,7 @@ class _Tally:
             if isinstance(seal.detail, Seal) and not seal.reason:
                 for judged, db in zip(self._octaves_db, seal.detail.attenuation_db, strict=True):
                     judged.extend(() if db is None else (db,))
-        self._warnings.add(readings)
+            self._warnings.add(reading.time_s, reading.warnings)
 
     def _add_snr(self, snr: InEarSnr, speaking: bool) -> None:
         """Speech from before the leak was first measured is judged by that measurement."""

@@ -1,39 +1,57 @@
 """What the monitor would warn of in a recording: wiring, clipping and the seal."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import count
 
-from earmeter.engine.monitor import Monitor
-from earmeter.engine.reading import Reading
+import numpy as np
+
+from earmeter.engine.fit import FitCheck
+from earmeter.engine.reading import Level
 from earmeter.engine.rig import Rig
-from earmeter_dsp.core import Floats
-
-
-def diagnostic_monitor(rig: Rig, rate: int) -> Monitor:
-    """Of the rig's first earpiece, or its only in-ear microphone, with no score of the speech."""
-    bare = Rig(
-        {role: rig.channels[role] for role in rig.tuned},
-        metrics={"iem": (), "oem": ()},
-        quality=(),
-        calibration=rig.calibration,
-    )
-    return Monitor(bare, rate)
+from earmeter.engine.wiring import WiringCheck
+from earmeter_dsp.core import HOP_MS, Floats
+from earmeter_dsp.headset.earpiece import Heard
+from earmeter_dsp.levels import split_and_measure
 
 
 class FirstWarnings(dict[str, float]):
     """Each warning, and when it first came, in seconds."""
 
-    def add(self, readings: Iterable[Reading]) -> None:
-        for reading in readings:
-            for warning in reading.warnings:
-                self.setdefault(warning, reading.time_s)
-
-    def watching(self, pieces: Iterable[Floats], rate: int, rig: Rig) -> Iterator[Floats]:
-        """Pass a recording on, and gather its warnings on the way."""
-        monitor = diagnostic_monitor(rig, rate)
-        for piece in pieces:
-            self.add(monitor.push(piece))
-            yield piece
+    def add(self, time_s: float, warnings: Iterable[str | None]) -> None:
+        for warning in filter(None, warnings):
+            self.setdefault(warning, time_s)
 
     @property
     def lines(self) -> list[str]:
-        return [f"At {time_s:.1f} s: {warning}" for warning, time_s in self.items()]
+        in_order = sorted(self.items(), key=lambda item: item[1])
+        return [f"At {time_s:.1f} s: {warning}" for warning, time_s in in_order]
+
+
+class ChainInputCheck:
+    """The monitor's checks, on the microphones that feed a rig's chain."""
+
+    def __init__(self, rig: Rig, rate: int) -> None:
+        self.warnings = FirstWarnings()
+        self._wiring = WiringCheck(Rig({role: rig.channels[role] for role in rig.tuned}), True)
+        self._fit = FitCheck(rig, *rig.tuned) if len(rig.tuned) == 2 else None
+        self._roles, self._columns = rig.tuned, [rig.channels[role] - 1 for role in rig.tuned]
+        self._hop = rate * HOP_MS // 1000
+        self._pending = np.zeros((0, len(self._roles)), np.float32)
+        self._measured, self._heard = count(1), count(1)
+
+    def push(self, samples: Floats) -> None:
+        """Take the next piece of the recording, shape (samples, channels)."""
+        x = np.ascontiguousarray(np.concatenate((self._pending, samples[:, self._columns])))
+        whole = len(x) // self._hop * self._hop
+        self._pending, rows = x[whole:], np.empty((len(self._roles), self._hop), np.float32)
+        audio = dict(zip(self._roles, rows, strict=True))
+        for block in x[:whole].reshape(-1, self._hop, len(self._roles)):
+            measured = zip(self._roles, split_and_measure(block, rows).tolist(), strict=True)
+            faults = self._wiring.step([Level.of(role, *level) for role, level in measured], audio)
+            self.warnings.add(next(self._measured) * HOP_MS / 1000, faults)
+
+    def follow(self, heard: Heard | None) -> None:
+        """Take what the earpiece's model heard next."""
+        if heard and self._fit:
+            for hop in range(heard.ends.size):
+                self.warnings.add(next(self._heard) * HOP_MS / 1000, self._fit.step(heard, hop)[1:])

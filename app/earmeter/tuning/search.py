@@ -18,7 +18,7 @@ from earmeter.engine.preset_files import PresetName
 from earmeter.engine.rig import Rig
 from earmeter.errors import InputError
 from earmeter.offline.enhance import chain_rig
-from earmeter.offline.warnings import FirstWarnings, diagnostic_monitor
+from earmeter.offline.warnings import ChainInputCheck
 from earmeter.tuning.objective import Objective, objective_of
 from earmeter.tuning.take import Take
 from earmeter_dsp.core import Floats
@@ -101,10 +101,11 @@ def objective_for(
     if reference is None and rig.channels.get("reference", inf) <= samples.shape[1]:
         reference = _at_16k(samples.T[[rig.channels["reference"] - 1]], rate)[0]
     sounds = _at_16k(samples.T[[rig.channels[role] - 1 for role in rig.tuned]], rate)
-    (found := FirstWarnings()).add(diagnostic_monitor(rig, rate).push(samples))
-    for line in found.lines:
+    take, check = Take(sounds, rate), ChainInputCheck(rig, rate)
+    check.push(samples)
+    check.follow(take.heard)
+    for line in check.warnings.lines:
         warn(line)
-    take = Take(sounds, rate)
     take.reference = reference
     return objective_of(name, take, rig.enhancers)
 

@@ -47,8 +47,8 @@ class Take:
         return float(self.inner.size - self.first * HOP) / RATE_HZ
 
     @cached_property
-    def _heard(self) -> Heard | None:
-        """No parameter changes it, so every trial shares it."""
+    def heard(self) -> Heard | None:
+        """By the earpiece's model. No parameter changes it, so every trial shares it."""
         if len(self.sounds) == 1:
             return None
         return EarpieceFromSamples(talker_weights()).push(self.inner, self.outer)
@@ -60,7 +60,7 @@ class Take:
         The raw sound decides, so that no setting can gain by hiding speech from the gate. With two
         microphones, only the wearer's speech counts.
         """
-        talking = self._heard.wearer if self._heard else self._talking
+        talking = self.heard.wearer if self.heard else self._talking
         if talking is None:
             talking = self._analysed(self.inner, []).voice.speech
         else:
@@ -72,9 +72,9 @@ class Take:
         return flags
 
     def _too_little_speech(self) -> str:
-        if not self._heard:
+        if not self.heard:
             return f"there is less than {LEAST_SPEECH_S:g} s of speech in it"
-        talkers = self._heard.detection.talkers[self.first :]
+        talkers = self.heard.detection.talkers[self.first :]
         voice = max(_OTHER_VOICES, key=talkers.count)
         whose = f"; the voice in it is {_OTHER_VOICES[voice]}"
         message = f"there is less than {LEAST_SPEECH_S:g} s of speech by the wearer in it"
@@ -84,7 +84,7 @@ class Take:
         """In step with the raw sound."""
         chain = enhancers.chain(self.source_rate, values)
         inner, outer = (np.pad(x, (0, chain.delay)) for x in (self.inner, self.outer))
-        sound = chain.process(inner, outer, self._heard)
+        sound = chain.process(inner, outer, self.heard)
         require_sound_chain(chain)
         return sound[chain.delay :]
 

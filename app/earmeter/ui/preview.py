@@ -6,7 +6,7 @@ from math import log10
 
 import numpy as np
 
-from earmeter.engine.monitor import CLIPPED
+from earmeter.engine.reading import CLIPPED
 from earmeter.sources.choice import Choice
 from earmeter.ui.job import Job
 from earmeter_dsp.core import HOP_S

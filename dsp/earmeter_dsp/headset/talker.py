@@ -43,8 +43,8 @@ class Detection(NamedTuple):
     shares: Floats
     """Shape (hops, 3, 16): in each Mel band, the leak's and the wearer's share of the power inside,
     and the share of the power outside that is not the wearer's."""
-    swapped: bool
-    """Whether the microphones look the wrong way round, after the last hop."""
+    swapped: list[bool]
+    """Whether the microphones look the wrong way round, after each hop."""
 
 
 @kernel
@@ -68,7 +68,7 @@ class TalkerDetector:
     def push(self, inner: Voice, outer: Voice, covariances: Floats) -> Detection:
         parts = inner.features, inner.state, outer.features, outer.state
         said = self._stack.push(np.concatenate((*parts, self._cues.push(covariances)), axis=1))
-        shares, talkers = _shares(said), []
+        shares, talkers, verdicts = _shares(said), [], []
         for (wearer, outsider, loudspeaker), swapped in zip(
             said[:, TALKERS].tolist(), shares[:, -1, SWAPPED].tolist(), strict=True
         ):
@@ -80,4 +80,5 @@ class TalkerDetector:
                 self._talker = Talker.OUTSIDER if outsider > 0 else Talker.NOBODY
             talkers.append(self._talker)
             self._swapped += _SWAPPED_MEMORY * (swapped - self._swapped)
-        return Detection(talkers, shares, self._swapped > _SURELY_SWAPPED)
+            verdicts.append(self._swapped > _SURELY_SWAPPED)
+        return Detection(talkers, shares, verdicts)

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from earmeter.engine.channel import Analysis
+from earmeter.engine.fit import FitCheck
 from earmeter.engine.reading import UNCALIBRATED, Reason, Score
 from earmeter.engine.rig import ROLES, Rig
 from earmeter.engine.rolling import Rolling, SpeechActivity
 from earmeter_dsp.headset.earpiece import Heard
 from earmeter_dsp.headset.own_voice import SNR_ROW, InEarSnr, OwnVoice
-from earmeter_dsp.headset.seal import SealWatch
+from earmeter_dsp.headset.seal import Seal
 
 SPEAKING = "wearer-speaking"
 
@@ -21,10 +22,9 @@ class RollingEarpiece:
         calibrated = rig.is_calibrated(inner)
         offsets_db = (rig.calibration[inner], rig.calibration[outer]) if calibrated else (0, 0)
         self._voice = OwnVoice(offsets_db)
-        self._watch = SealWatch(offsets_db[0] - offsets_db[1] if calibrated else None)
+        self._fit = FitCheck(rig, inner, outer)
         self._note = None if calibrated else UNCALIBRATED
         side = ROLES[inner].removeprefix("In-ear")
-        self._name = f"the{side} earpiece"
         self.titles = {
             f"{inner}.{SPEAKING}": f"Wearer speaking{side}",
             f"{inner}.snr": f"In-ear SNR{side}",
@@ -43,17 +43,12 @@ class RollingEarpiece:
         assert heard
         speaking_key, snr_key, attenuation_key = self.titles
         speaking = hop[self._inner].voice.speech[0]
-        attenuation = self._attenuation(attenuation_key, heard, speaking)
+        seal, alarm, misplaced = self._fit.step(heard, 0)
         snr = self._in_ear_snr(snr_key, hop[self._inner], heard)
-        misplaced = None
-        if heard.detection.swapped:
-            misplaced = f"the microphones of {self._name} look swapped"
-        elif self._watch.out_of_ear:
-            misplaced = f"{self._name} has no seal: it looks out of the ear"
         return [
             Score(speaking_key, float(speaking), None, 1, self._voice.spectra, misplaced),
             snr,
-            attenuation,
+            self._attenuation(attenuation_key, seal, alarm, speaking),
         ]
 
     def _in_ear_snr(self, key: str, inner: Analysis, heard: Heard) -> Score:
@@ -61,7 +56,7 @@ class RollingEarpiece:
         if inner.voice.speech[0]:
             row = self._voice.add(heard.covariances[0], heard.detection.shares[0])
         total, reason = self._rolling.step(self._activity.push(inner), row)
-        gains = heard.leak.band_gains[0] if self._watch.has_measured else None
+        gains = heard.leak.band_gains[0] if self._fit.watch.has_measured else None
         if total is None:
             return Score(key, None, reason, self._rolling.fill)
         snr = InEarSnr.of(total, gains)
@@ -71,17 +66,13 @@ class RollingEarpiece:
         reason = Reason.LEAK_UNKNOWN if self._snr_db is None else reason
         return Score(key, self._snr_db, reason, self._rolling.fill, snr)
 
-    def _attenuation(self, key: str, heard: Heard, speaking: bool) -> Score:
-        watch = self._watch
-        seal = watch.step(heard.leak.octaves[0], speaking)
-        warning = f"{self._name} has lost its seal" if watch.alarm else None
+    def _attenuation(self, key: str, seal: Seal | None, alarm: str | None, speaking: bool) -> Score:
+        fill = self._fit.watch.fill
         if seal:
             reason = Reason.HELD if speaking else None
-            return Score(key, seal.mean_db, reason, watch.fill, seal, warning, self._note)
-        reason = Reason.WARMING_UP if 0 < watch.fill < 1 else Reason.TOO_QUIET
-        return Score(
-            key, None, Reason.WEARER_SPEAKING if speaking else reason, watch.fill, None, warning
-        )
+            return Score(key, seal.mean_db, reason, fill, seal, alarm, self._note)
+        reason = Reason.WARMING_UP if 0 < fill < 1 else Reason.TOO_QUIET
+        return Score(key, None, Reason.WEARER_SPEAKING if speaking else reason, fill, None, alarm)
 
 
 def analysers(rig: Rig, sample_rate: int) -> Iterator[RollingEarpiece]:
