@@ -175,6 +175,21 @@ def real_earbud(data: Corpus, random: Generator) -> Iterator[dict[str, Any]]:
             }
 
 
+def recorded_in_noise() -> Iterator[dict[str, Any]]:
+    """The only real two-microphone recordings that were made in noise. No truth is known."""
+    for device in ("earspeech in noise", "eben in noise"):
+        for pair in real_pairs.clips(device):
+            report = earmeter.headset(pair.T, RATE_HZ)
+            cancelled = earmeter.enhance(pair.T, RATE_HZ, chain={"canceller": {}})
+            yield {
+                "recording": device,
+                "speaking share": report.speaking_share,
+                "snr_db": report.reasons.get("snr", report.snr_db),
+                "octaves judged": sum(db is not None for db in report.attenuation_db.values()),
+                "canceller adds dB": float(20 * np.log10(cancelled.std() / pair[0].std())),
+            }
+
+
 def _alarmed(reading: Reading) -> bool:
     return any("seal" in warning or "swapped" in warning for warning in reading.warnings)
 
@@ -226,6 +241,8 @@ def main(split: Split) -> None:
             rows.append({"voice": f"simulated, {name}", **accuracy(data, 200, random, draw)})
         print_table(rows)
         print_table(list(real_earbud(data, random)))
+        if split == "test":
+            print_table(list(recorded_in_noise()))
         delays_s = np.array(list(alarm_delays_s(data, 100, random)))
         print(
             f"Alarms: {np.sum((delays_s > -3) & (delays_s <= 3))} of 100 in time.",

@@ -59,8 +59,7 @@ class Scene(NamedTuple):
     """(3, samples): the wearer, the bystander and the loudspeaker in open air."""
     plays_speech: bool
     oddity: str
-    """``mouth`` for a microphone there, ``fixed path`` for a voice that is merely filtered, as in
-    users' own simulations, ``not worn``, or nothing."""
+    """``mouth`` for a microphone there, ``not worn``, or nothing."""
 
 
 def _acoustics(random: Generator, worn: bool) -> Acoustics:
@@ -80,27 +79,13 @@ def _acoustics(random: Generator, worn: bool) -> Acoustics:
     return acoustics
 
 
-def _merely_filtered(random: Generator) -> Acoustics:
-    """The voice through one fixed filter that boosts its bass, behind a deep plug."""
-    acoustics = replace(Acoustics.random(random, "deep-plug"), articulation=0)
-    if random.random() < 0.35:
-        return acoustics
-    order = int(random.integers(1, 5))
-    low_pass_db = -10 * np.log10(1 + (HZ / random.uniform(300, 450 * order + 100)) ** (2 * order))
-    attenuation_db = acoustics.attenuation_db + pick((0, 60), random)
-    body_db = random.uniform(5, 15) + np.maximum(low_pass_db, -80)
-    return replace(acoustics, body_db=body_db, attenuation_db=attenuation_db)
-
-
 def scene(
     split: Split, size: int, random: Generator, device: str = "", plain: bool = False
 ) -> Scene:
     """With a `device`, its real recordings give the wearer's voice, and often the other voices."""
-    rare = ("mouth", "fixed path", "not worn", "")
-    oddity = "" if device or plain else str(random.choice(rare, p=(0.03, 0.05, 0.06, 0.86)))
+    rare = ("mouth", "not worn", "")
+    oddity = "" if device or plain else str(random.choice(rare, p=(0.03, 0.06, 0.91)))
     data, acoustics = corpus(split), _acoustics(random, oddity != "not worn")
-    if oddity == "fixed path":
-        acoustics = _merely_filtered(random)
     dry = np.array([any_voice(split, size, random, plain) for _ in range(3)])
     for other in (1, 2) if device else ():
         if random.random() < 0.6:
@@ -109,7 +94,7 @@ def scene(
     if not plays_speech:
         dry[2] = pick((noises.music, noises.tonal, noises.any_noise), random)(data, size, random)
     sounds = [noises.any_noise(data, size, random) for _ in range(2)]
-    if not plain and random.random() < 0.1:  # the noise that is most like a raised voice
+    if not plain and random.random() < 0.2:  # the noise that is most like a raised voice
         sounds[1] = unit(excerpt(pick(data.noises["baby_cry"], random), size, random))
     headset = Headset(acoustics, Faults(), random, dry[0], sounds, dry[1], dry[2])
     is_mouth = oddity == "mouth"

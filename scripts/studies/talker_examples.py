@@ -125,7 +125,7 @@ def quantised(features: Floats) -> NDArray[np.int8]:
 def _example(scene: Scene, active: Flags, random: Generator) -> Examples:
     stems, on = _levels(scene, random)
     faults = Faults.random(random)
-    if scene.oddity in ("mouth", "fixed path") or random.random() < 0.15:
+    if scene.oddity == "mouth" or random.random() < 0.15:
         faults = replace(faults, gain_db=0)
     inside, outside = scene.stems[VOICE].std(axis=1).tolist()
     stems = scenes.recorded(stems, (inside, outside), faults, random)

@@ -214,8 +214,8 @@ def test_swapped_microphones_are_noticed(snr_db):
 
 
 def test_a_wearers_weights_undo_the_colouring_of_their_ear(command, wav, tmp_path):
-    ear = signal.butter(1, 400, fs=RATE)
-    path = wav("take.wav", np.column_stack((3 * signal.lfilter(*ear, speech(10)), speech(10))) / 2)
+    voice = worn((20, {"snr_db": 100})).sum(axis=0)
+    path = wav("take.wav", voice)
     options = "--save-metric", "me.toml", "--plot", "spectra.png", "--format", "json"
     report = json.loads(command("headset", path, *options).stdout)
     assert report["attenuation_db"]["500"] is None
@@ -223,9 +223,12 @@ def test_a_wearers_weights_undo_the_colouring_of_their_ear(command, wav, tmp_pat
     assert (tmp_path / "spectra.png").stat().st_size > 10_000
 
     result = earmeter.srmr(speech(2), RATE, tmp_path / "me.toml")
-    wanted_db = -20 * np.log10(np.abs(signal.freqz(*ear, result.acoustic_hz, fs=RATE)[1]))
+    hz, power = signal.welch(voice, RATE, nperseg=2048, axis=0)
+    widths_hz = result.acoustic_hz / 9.26449 + 24.7
+    bands = (np.abs(hz - result.acoustic_hz[:, None]) < widths_hz[:, None]) @ power
+    wanted_db = 10 * np.log10(bands[:, 1] / bands[:, 0])
     np.testing.assert_allclose(
-        result.metric.weighting.gains_db, wanted_db - wanted_db.mean(), atol=1.2
+        result.metric.weighting.gains_db, (wanted_db - wanted_db.mean()).clip(-20, 20), atol=1.2
     )
     assert result.metric.limit == load_metric("srmr-iem").limit
 

@@ -152,8 +152,8 @@ def test_a_live_reference_channel_gives_the_score_of_the_stems(delay):
 
 
 def test_two_earpieces_suspend_intelligibility_while_the_wearer_speaks():
-    other, own = at(speech(6), 20), signals.twice(speech(4, ("john",)))
-    outer, inner = np.vstack((other, own)), np.vstack((0.1 * other, 4 * in_ear(own.T).T))
+    other, own = at(speech(6), 20), 5 * signals.worn((4, {"snr_db": 60})).sum(axis=0)
+    outer, inner = np.vstack((other, own[:, [1, 1]])), np.vstack((0.1 * other, own[:, [0, 0]]))
     found = readings(np.column_stack((inner, outer))[:, [0, 2, 1, 3]], "both")
     assert between(found, 5, 6)[0].scores["intelligibility"] > 0.9
     assert {r.reasons["intelligibility"] for r in between(found, 6.6, 9)} == {"wearer speaking"}
