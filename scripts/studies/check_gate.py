@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from scipy import signal
 
+import earmeter
 from earmeter.engine.channel import Channel
 from earmeter.sinks.rows import print_table
 from earmeter_dsp.core import Flags, Floats
 from earmeter_dsp.spectra import HOP, RATE_HZ
+from scripts.studies.check_wearer import SCORE, WARM_UP
 from scripts.studies.corpus import DATA, Split, corpus, excerpt, read
 from scripts.studies.noises import pick, unit
 from scripts.studies.real_pairs import NEVER_TRAINED, spoken_hops, takes
@@ -23,13 +25,22 @@ def _gate(sound: Floats) -> Flags:
     return np.array(Channel(RATE_HZ).push(sound).voice.speech)
 
 
-def _passed(pairs: Iterable[tuple[Floats, Floats]]) -> float:
-    """The share of the speech that passes, from sounds each beside the clean voice in it."""
-    return float(np.mean(np.concatenate([_gate(x)[spoken_hops(clean)] for x, clean in pairs])))
+def _passed(pairs: Iterable[tuple[Floats, Floats]]) -> dict[str, float]:
+    """Shares of the speech, from sounds each beside the clean voice in it."""
+    passes, scored = [], []
+    for sound, clean in pairs:
+        spoken, monitor = spoken_hops(clean), earmeter.Monitor("single", RATE_HZ, quality=())
+        values = [r.scores[SCORE] is not None for r in monitor.push(sound) + monitor.finish()]
+        passes.append(_gate(sound)[spoken])
+        scored.append(np.array(values)[spoken & (spoken.cumsum() > WARM_UP)])
+    return {
+        "passes": float(np.concatenate(passes).mean()),
+        "scored": float(np.concatenate(scored).mean()),
+    }
 
 
-def manners(split: Split) -> dict[str, float]:
-    """The share of the speech that passes in quiet, for each kind of speech."""
+def manners(split: Split) -> dict[str, dict[str, float]]:
+    """For each kind of speech in quiet, the share that passes and that has a live score."""
     random = np.random.default_rng(0)
     voices = [unit(excerpt(talker, _SIZE, random)) for talker in corpus(split).talkers[:12]]
     muffle = signal.butter(6, 500, fs=RATE_HZ, output="sos")
@@ -53,7 +64,7 @@ def manners(split: Split) -> dict[str, float]:
 
 
 def main(split: Split) -> None:
-    print_table([{"speech": kind, "passes": share} for kind, share in manners(split).items()])
+    print_table([{"speech": kind, **shares} for kind, shares in manners(split).items()])
     data, random = corpus(split), np.random.default_rng(0)
     rows: list[dict[str, Any]] = []
     for kind, recordings in data.noises.items():

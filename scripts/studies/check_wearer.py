@@ -31,7 +31,7 @@ SCORE = "iem.srmr-iem"
 _RIG = load_rig(
     "headset", quality=(), metrics={"iem": (load_rig("single").metrics["iem"][0],), "oem": ()}
 )
-_WARM_UP = hops(1.5)  # of speech: a score needs 1 s of it, in whole frames
+WARM_UP = hops(1.5)  # of speech: a score needs 1 s of it, in whole frames
 _SIZE = 10 * RATE_HZ
 _WORN = "Person ID 1", "Handling ID 101 ClosedPressed", "Handling ID 102 Closed"
 
@@ -71,7 +71,7 @@ def wearer_figures(pairs: list[tuple[Floats, Floats]]) -> dict[str, float]:
         readings, spoken = live(pair), spoken_hops(air)
         counted = [
             r[SCORE]
-            for r, warm in zip(readings, spoken & (spoken.cumsum() > _WARM_UP), strict=True)
+            for r, warm in zip(readings, spoken & (spoken.cumsum() > WARM_UP), strict=True)
             if warm
         ]
         scored += [score.value is not None for score in counted]
@@ -90,7 +90,7 @@ def on_device(device: str, condition: str, most: int = 12) -> dict[str, float]:
 
 
 def other_voice_figures(pairs: Iterator[Floats], reason: str) -> dict[str, float]:
-    scores = [reading[SCORE] for pair in pairs for reading in live(pair)[_WARM_UP:]]
+    scores = [reading[SCORE] for pair in pairs for reading in live(pair)[WARM_UP:]]
     return {
         "fresh": float(np.mean([score.reason is None for score in scores])),
         "named": float(np.mean([score.reason == reason for score in scores])),

@@ -160,6 +160,14 @@ def test_an_earpiece_that_was_never_in_is_named_whatever_the_gains_until_it_is_p
     assert not found[-1].warnings
 
 
+def test_a_flat_plug_is_no_longer_taken_to_be_out_once_its_wearer_has_spoken():
+    stems = worn((3, NOISE), (3, {"talking": True}), (3, {"talking": False}))
+    stems[1, :, 0] = 0.1 * stems[1, :, 1]
+    found = readings(stems.sum(axis=0), "headset")
+    assert found[40].warnings == (OUT,)
+    assert not any(reading.warnings for reading in found[80:])
+
+
 def test_the_attenuation_stays_when_the_noise_leaves_its_upper_octaves():
     broad = signals.demo_sounds.machine_noise()
     rumble = signal.sosfilt(signal.butter(16, 450, fs=RATE, output="sos"), broad)

@@ -119,8 +119,8 @@ def test_enhance_and_tune_warn_as_the_monitor_does(command, wav, caplog):
 
 @needs_data
 def test_the_one_microphone_gate_passes_speech_of_every_manner():
-    for kind, share in check_gate.manners("test").items():
-        assert share >= 0.9, kind
+    for kind, shares in check_gate.manners("test").items():
+        assert shares["scored"] >= 0.9, kind
 
 
 @needs_data

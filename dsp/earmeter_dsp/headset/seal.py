@@ -8,22 +8,24 @@ from statistics import fmean, median, median_low
 import numpy as np
 
 from earmeter_dsp.core import Floats, hops
-from earmeter_dsp.headset.leak import OCTAVES_HZ
+from earmeter_dsp.headset.leak import COHERENCE, EVIDENCE, OCTAVES_HZ
 
 _OCTAVES = range(len(OCTAVES_HZ))
 _LEAST_EVIDENCE = 5.0  # hops at full weight: in the narrowest octave, an error of about 1 dB
 _LEAST_COHERENCE = 0.1  # the least that real leaks show; a microphone's own noise shows none
+_SURELY_COHERENT = 0.5  # more than chance gives an octave even in a single hop
 _FRESH_HOPS = hops(1.25)  # an octave that has heard no leak for so long is no longer judged
 _LEAST_OCTAVES = 3  # half of them: fewer say little of the whole, and may be one tone's
 _BASELINE_HOPS = hops(2)
 # A loss of 10 dB has to show within 3 s, and an unchanged fit moves by up to 3 dB with the
 # direction of the noise.
 _ALARM_DB, _CLEAR_DB = 6.0, 4.0
-_USUAL_SLOPE_DB = 3.0  # an octave: a vented earbud has 3.5 up to 2 kHz, and a deep plug about 3
+# Each octave re the lowest: midway between the PANDAR database's vented earbud and a deep plug.
+_USUAL_SHAPE_DB = 0.0, 1.5, 5.0, 8.5, 13.0, 10.5
 # In the PANDAR database, an earbud takes 9 to 15 dB more off 1 and 2 kHz than off 125 and 250 Hz
 # while it is in the ear, and 2 to 6 dB less when it lies open. Two like microphones give 0.
-_LEAST_WORN_TILT_DB = 2.0
-_OPEN_COHERENCE = 0.75  # the mean up to 2 kHz; that earbud has 0.9 or more when it lies open
+_LEAST_WORN_TILT_DB = 1.5
+_OPEN_COHERENCE = 0.85  # the mean up to 2 kHz; that earbud has 0.9 or more when it lies open
 _MOST_OPEN_DB = 6.0  # of calibrated attenuation, past which something does block the sound
 _OPEN_HOPS = hops(1)
 
@@ -54,17 +56,23 @@ class SealWatch:
         self._intact_db: dict[int, float] = {}  # each octave's last value, plus the loss by then
         self._loss_db, self._looked_open = 0.0, deque([False], maxlen=_OPEN_HOPS)
         self._seal: Seal | None = None
+        self._spoken_hops, self._flat_when_worn = 0, False
         self.alarm = self.out_of_ear = False
+        self.has_measured = False
+        """Whether the leak is known well enough for an SNR, which pools the octaves' evidence."""
         self.fill = 0.0
         """How near the fit is to having enough evidence, from 0 to 1."""
 
-    @property
-    def has_measured(self) -> bool:
-        """Whether any of the leak has been judged so far."""
-        return bool(self._intact_db)
-
     def step(self, octaves: Floats, speaking: bool) -> Seal | None:
         """Take one hop of `Leak.octaves`. While the wearer is `speaking`, the last seal is held."""
+        if not self.has_measured:
+            coherent = octaves[COHERENCE, :-1] >= _SURELY_COHERENT
+            self.has_measured = bool(octaves[EVIDENCE, :-1] @ coherent >= _LEAST_EVIDENCE)
+        self._spoken_hops = self._spoken_hops + 1 if speaking else 0
+        if self.out_of_ear and self._spoken_hops >= _OPEN_HOPS:
+            # The wearer's voice comes through their body only while they wear it.
+            self.out_of_ear, self._flat_when_worn = False, True
+            self._looked_open.append(False)
         if not speaking:
             self._seal = self._judged(octaves)
         return self._seal
@@ -81,6 +89,7 @@ class SealWatch:
         self.fill = min(sorted(evidence[:-1])[-_LEAST_OCTAVES] / _LEAST_EVIDENCE, 1)
         if not judged:
             return None
+        self.has_measured = True
         self._follow_baseline({n: db for n, db in judged.items() if weights[n]})
         losses_db = [
             best - db for n, db in judged.items() if (best := self._best_db[n]) is not None
@@ -104,12 +113,15 @@ class SealWatch:
                 lasting.clear()
 
     def _mean_db(self) -> float:
-        """An octave that has never been judged follows the nearest one, at the usual slope."""
+        """An octave that has never been judged follows the nearest one, by the usual shape."""
         known = self._intact_db
         if len(known) == len(OCTAVES_HZ):
             return fmean(known.values()) - self._loss_db
         nearest = [min(known, key=lambda other: abs(other - n)) for n in _OCTAVES]
-        filled = (known[near] + _USUAL_SLOPE_DB * (n - near) for n, near in enumerate(nearest))
+        filled = (
+            known[near] + _USUAL_SHAPE_DB[n] - _USUAL_SHAPE_DB[near]
+            for n, near in enumerate(nearest)
+        )
         return fmean(filled) - self._loss_db
 
     def _watch_for_open_air(self, judged: dict[int, float], coherences: list[float]) -> None:
@@ -121,6 +133,7 @@ class SealWatch:
             fmean(middle) - fmean(bass) < _LEAST_WORN_TILT_DB
             and fmean(coherences[n] for n in judged if OCTAVES_HZ[n] <= 2000) > _OPEN_COHERENCE
             and (self._offset_db is None or fmean(bass + middle) < _MOST_OPEN_DB)
+            and (self.alarm or not self._flat_when_worn)
         )
         if len(set(self._looked_open)) == 1:
             self.out_of_ear = self._looked_open[0]
