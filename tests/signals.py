@@ -80,7 +80,8 @@ def worn(*steps, voices=("john", "cori"), noises=None, **headset):
 @cache
 def noisy_headset(seconds=8):
     """2 s of noise, then talk at -5 dB outside."""
-    return worn((2, {"snr_db": -5, "talking": False}), (seconds, {"talking": True})).sum(axis=0)
+    steps = (2, {"snr_db": -5, "talking": False}), (seconds, {"talking": True})
+    return worn(*steps, earpiece="deep-plug").sum(axis=0)
 
 
 def two_earpieces(seconds):

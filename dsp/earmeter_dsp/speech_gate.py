@@ -8,7 +8,7 @@ from earmeter_dsp.estimator.voice_features import VoiceFeatures
 from earmeter_dsp.spectra import Spectra
 
 STATE = 32
-_OPENS, _STAYS_OPEN = 2.5, 0.5  # log odds, chosen on the validation split
+_OPENS, _STAYS_OPEN = 2.0, 0.0  # log odds, chosen on the validation split
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -83,6 +83,9 @@ def _example(scene: Scene, random: Generator) -> Examples:
     for channels, share in (([0], 0.2), ([0, 1, 2], 0.2)):
         if random.random() < share:  # recorded at 8 kHz
             responses[channels] *= noises.curve(BIN_HZ, (3700, 4000), (0, -100))
+    if random.random() < 0.25:  # a steep filter leaves not even hiss above it
+        corner_hz = noises.log_uniform(1000, 4000, random)
+        responses[0] /= np.sqrt(1 + (BIN_HZ / corner_hz) ** random.uniform(12, 24))
     power = np.array([_power(inner, responses[0]), _power(outer, responses[1])])
     described = analysis.ExtenderFeatures().push(power)
     power[1] *= described.outer_scale[:, None]

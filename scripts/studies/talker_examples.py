@@ -129,6 +129,11 @@ def _example(scene: Scene, active: Flags, random: Generator) -> Examples:
         faults = replace(faults, gain_db=0)
     inside, outside = scene.stems[VOICE].std(axis=1).tolist()
     stems = scenes.recorded(stems, (inside, outside), faults, random)
+    if random.random() < 0.2:  # a knock on the earpiece, or a glitch, far louder than all else
+        size = int(noises.log_uniform(20, 1500, random))
+        start, channels = random.integers(SIZE - size), pick(([0], [0, 1], [0, 1]), random)
+        loudest = stems.sum(axis=0)[channels].std(axis=1).max() * gain(random.uniform(25, 65))
+        stems[OTHER, channels, start : start + size] += loudest * random.standard_normal(size)
     if random.random() < 0.08:  # a squelch or an edit cuts everything
         cut = np.maximum(turns(SIZE, random, 0), gain(pick((-40, -300), random)))
         stems, on = stems * cut, on * cut[HOP // 2 :: HOP]

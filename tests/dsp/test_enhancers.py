@@ -98,7 +98,7 @@ def test_the_canceller_follows_a_plug_that_slips_and_is_pushed_back_in_fainter_n
 
 
 def test_a_leak_that_wholly_follows_the_outer_microphone_loses_over_15_db_in_speech():
-    stems = signals.worn((3, NOISE), (6, TALK), earpiece="deep-plug")
+    stems = signals.worn((3, NOISE | {"snr_db": -15}), (6, TALK), earpiece="deep-plug")
     stems[1, :, 0] = 0.1 * np.convolve(stems[1, :, 1], [0, 0.5, 0.3, 0.2])[:-3]
     off_db, _, gain_db = check_canceller.after_lead(stems)
     assert off_db > 15
@@ -125,7 +125,7 @@ def test_one_channel_twice_is_enhanced_as_one_microphone():
 def test_the_extender_can_be_kept_from_the_outer_microphone():
     x = signals.noisy_headset()
     without = alone("extender", x, outer=0)
-    np.testing.assert_allclose(without, alone("extender", x[:, 0]), atol=1e-5)
+    np.testing.assert_array_equal(without, alone("extender", x * [1, 0], outer=0))
     assert np.std(alone("extender", x) - without) > 0.05 * without.std()
 
 
@@ -139,7 +139,7 @@ def test_the_canceller_adds_nothing_when_the_noise_outside_is_not_what_leaks_in(
     voice, noise, hiss = signals.worn((3, NOISE), (5, TALK))
     noise[:, 0] = np.roll(noise[:, 0], RATE + 123)
     out = alone("canceller", voice + noise + hiss)
-    assert db(out - voice[:, 0], noise[:, 0]) < 0.2
+    assert db(out - voice[:, 0], (noise + hiss)[:, 0]) < 0.2
 
 
 @needs_data

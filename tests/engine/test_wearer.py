@@ -103,7 +103,7 @@ def test_tune_refuses_a_take_in_which_the_wearer_never_speaks(level, whose):
 
 
 def test_enhance_and_tune_warn_as_the_monitor_does(command, wav, caplog):
-    x = (200 * signals.noisy_headset()[:, ::-1]).clip(-1, 1)
+    x = (12 * signals.noisy_headset()[:, ::-1]).clip(-1, 1)
     expected = {warning for reading in readings(x, "headset") for warning in reading.warnings}
     assert {"clips", "swapped"} <= {word for w in expected for word in w.replace(":", "").split()}
     with caplog.at_level(logging.WARNING, "earmeter"):

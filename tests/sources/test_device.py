@@ -38,7 +38,7 @@ def captured(monkeypatch):
 
 
 def test_a_recording_arrives_bit_exact_and_reads_as_its_file_does(pulse, wav, captured):
-    played = soxr.resample(sum(signals.scene(60, 15)), signals.RATE, RATE).astype(np.float32)
+    played = soxr.resample(signals.worn((4, {"snr_db": 15})).sum(axis=0), signals.RATE, RATE)
     played[0] = 0.01  # marks its start
     rig = load_rig("headset")
     session = Session(Choice("device", "headset").open(rig), rig)

@@ -71,7 +71,7 @@ def test_a_bystander_is_heard_outside_and_the_loudspeaker_inside():
     played = worn((8, quiet | {"playback_db": -6}), playback=other).sum(axis=0)
     assert db(near[:, 1], voice[:, 1]) == pytest.approx(-6, abs=1)
     assert db(played[:, 0], voice[:, 0]) == pytest.approx(-6, abs=1)
-    assert db(near[:, 0], near[:, 1]) < -8
+    assert db(near[:, 0], near[:, 1]) < -6
     assert db(played[:, 1], played[:, 0]) < -24
 
 

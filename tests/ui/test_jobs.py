@@ -49,10 +49,10 @@ def number(tile):
 
 
 def test_two_clicks_take_a_new_device_to_a_live_score_which_survives_unplugging(pulse, ui, wav):
-    speech = signals.speech(40)
-    with sound_card.running(
-        "paplay", "-d", "mic", wav("a.wav", np.column_stack((0.01 * speech, speech)))
-    ):
+    # Steady tones for the meters, and then the wearer.
+    tones = np.column_stack((signals.tone(8, level=0.001), signals.tone(8)))
+    played = np.vstack((tones, signals.worn((40, {"snr_db": 60})).sum(axis=0)[:, ::-1]))
+    with sound_card.running("paplay", "-d", "mic", wav("a.wav", played)):
         ui.window.start_afresh()
         setup = ui.window.setup
         ui.until(lambda: setup.meters and setup.meters[0].text.endswith("dBFS"))

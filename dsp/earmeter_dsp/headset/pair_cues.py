@@ -15,6 +15,7 @@ CUES = 10 * _BANDS
 
 _TINY = 1e-24
 _LEAST_RATIO = 1e-7  # of inner to outer power: a dead inner channel must not fill the memory
+_MOST_RISE = 100.0  # a hop this far over the recent mean already outweighs it 25 times
 _RECENT, _SLOW = 0.2, 0.03  # the share of each new hop in means over 0.3 and 2 s
 _LEVELS = 0.12  # likewise, over 0.5 s
 
@@ -66,7 +67,10 @@ def _cues(rows: Floats, seen: int, means: Doubles, levels: Doubles, out: Floats)
             # In the slow mean every hop counts alike. So it shows the leak, which is faint inside,
             # where the recent mean shows whatever is loud.
             even = 1 / (inner + _LEAST_RATIO * outer)
-            for which, (step, scale) in enumerate(((_RECENT, 1.0), (_SLOW, even))):
+            # A knock on the earpiece must not fill the recent mean for seconds.
+            so_far = means[0, INNER, first:last].sum()
+            capped = min(_MOST_RISE * so_far / inner, 1.0) if so_far > 1e6 * _TINY else 1.0
+            for which, (step, scale) in enumerate(((_RECENT, capped), (_SLOW, even))):
                 mean = means[which]
                 coherence, ratio, left = _explained(row, mean, first, last)
                 cues[2 + 3 * which, band] = _log_share(1 - coherence) if seen + hop else 1

@@ -16,12 +16,14 @@ _LEAST_COHERENCE = 0.1  # the least that real leaks show; a microphone's own noi
 _SURELY_COHERENT = 0.5  # more than chance gives an octave even in a single hop
 _FRESH_HOPS = hops(1.25)  # an octave that has heard no leak for so long is no longer judged
 _LEAST_OCTAVES = 3  # half of them: fewer say little of the whole, and may be one tone's
+_GATHERING_HOPS = hops(0.75)  # the first reading waits this long for the slower octaves
 _BASELINE_HOPS = hops(2)
 # A loss of 10 dB has to show within 3 s, and an unchanged fit moves by up to 3 dB with the
 # direction of the noise.
 _ALARM_DB, _CLEAR_DB = 6.0, 4.0
 # Each octave re the lowest: midway between the PANDAR database's vented earbud and a deep plug.
 _USUAL_SHAPE_DB = 0.0, 1.5, 5.0, 8.5, 13.0, 10.5
+_SHAPE_PRIOR = 25.0  # in dB squared: octaves scatter by about 2 dB, and steepness by about 0.4
 # In the PANDAR database, an earbud takes 9 to 15 dB more off 1 and 2 kHz than off 125 and 250 Hz
 # while it is in the ear, and 2 to 6 dB less when it lies open. Two like microphones give 0.
 _LEAST_WORN_TILT_DB = 1.5
@@ -56,12 +58,17 @@ class SealWatch:
         self._intact_db: dict[int, float] = {}  # each octave's last value, plus the loss by then
         self._loss_db, self._looked_open = 0.0, deque([False], maxlen=_OPEN_HOPS)
         self._seal: Seal | None = None
-        self._spoken_hops, self._flat_when_worn = 0, False
+        self._judged_hops, self._spoken_hops, self._flat_when_worn = 0, 0, False
         self.alarm = self.out_of_ear = False
         self.has_measured = False
         """Whether the leak is known well enough for an SNR, which pools the octaves' evidence."""
         self.fill = 0.0
         """How near the fit is to having enough evidence, from 0 to 1."""
+
+    @property
+    def gathering(self) -> bool:
+        """Whether the first octaves have only just been judged."""
+        return 0 < self._judged_hops <= _GATHERING_HOPS
 
     def step(self, octaves: Floats, speaking: bool) -> Seal | None:
         """Take one hop of `Leak.octaves`. While the wearer is `speaking`, the last seal is held."""
@@ -98,7 +105,8 @@ class SealWatch:
             self._loss_db = median_low(losses_db)
             self.alarm = self._loss_db > (_CLEAR_DB if self.alarm else _ALARM_DB)
         self._intact_db |= {n: db + self._loss_db for n, db in judged.items()}
-        if len(self._intact_db) < _LEAST_OCTAVES:
+        self._judged_hops += 1
+        if len(self._intact_db) < (len(OCTAVES_HZ) if self.gathering else _LEAST_OCTAVES):
             return None
         self._watch_for_open_air(judged, coherences)
         by_octave = tuple(judged.get(n) for n in _OCTAVES)
@@ -117,9 +125,13 @@ class SealWatch:
         known = self._intact_db
         if len(known) == len(OCTAVES_HZ):
             return fmean(known.values()) - self._loss_db
+        # A ridge regression finds how much of that shape the judged octaves show.
+        usual = np.array([_USUAL_SHAPE_DB[n] for n in known])
+        usual -= usual.mean()
+        steepness = (usual @ list(known.values()) + _SHAPE_PRIOR) / (usual @ usual + _SHAPE_PRIOR)
         nearest = [min(known, key=lambda other: abs(other - n)) for n in _OCTAVES]
         filled = (
-            known[near] + _USUAL_SHAPE_DB[n] - _USUAL_SHAPE_DB[near]
+            known[near] + steepness * (_USUAL_SHAPE_DB[n] - _USUAL_SHAPE_DB[near])
             for n, near in enumerate(nearest)
         )
         return fmean(filled) - self._loss_db

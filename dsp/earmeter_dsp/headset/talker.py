@@ -9,6 +9,7 @@ from earmeter_dsp import speech_gate
 from earmeter_dsp.core import Floats, kernel
 from earmeter_dsp.estimator.network import Stack, StackWeights
 from earmeter_dsp.estimator.voice_features import VOICE_FEATURES
+from earmeter_dsp.headset.covariance import BINS, INNER, OUTER
 from earmeter_dsp.headset.pair_cues import CUES, PairCues
 from earmeter_dsp.spectra import MEL16
 from earmeter_dsp.speech_gate import Voice
@@ -58,6 +59,14 @@ def _shares(said: Floats) -> Floats:
     return out
 
 
+@kernel
+def _one_channel_twice(covariance: Floats) -> bool:
+    differing = 0
+    for k in range(BINS):
+        differing += covariance[INNER, k] != covariance[OUTER, k]
+    return differing == 0
+
+
 class TalkerDetector:
     """A small network on both microphones. It needs no calibration, and remembers about 4 s."""
 
@@ -69,16 +78,18 @@ class TalkerDetector:
         parts = inner.features, inner.state, outer.features, outer.state
         said = self._stack.push(np.concatenate((*parts, self._cues.push(covariances)), axis=1))
         shares, talkers, verdicts = _shares(said), [], []
-        for (wearer, outsider, loudspeaker), swapped in zip(
-            said[:, TALKERS].tolist(), shares[:, -1, SWAPPED].tolist(), strict=True
-        ):
-            if wearer > (_GOES_ON if self._talker is Talker.WEARER else _STARTS):
+        for hop, (wearer, outsider, loudspeaker) in enumerate(said[:, TALKERS].tolist()):
+            if _one_channel_twice(covariances[hop]):
+                # That is one microphone, which has no leak and cannot tell voices apart.
+                self._talker = Talker.WEARER if inner.speech[hop] else Talker.NOBODY
+                shares[hop], shares[hop, VOICE] = 0, 1
+            elif wearer > (_GOES_ON if self._talker is Talker.WEARER else _STARTS):
                 self._talker = Talker.WEARER
             elif loudspeaker > 0:
                 self._talker = Talker.LOUDSPEAKER
             else:
                 self._talker = Talker.OUTSIDER if outsider > 0 else Talker.NOBODY
             talkers.append(self._talker)
-            self._swapped += _SWAPPED_MEMORY * (swapped - self._swapped)
+            self._swapped += _SWAPPED_MEMORY * (shares.item(hop, -1, SWAPPED) - self._swapped)
             verdicts.append(self._swapped > _SURELY_SWAPPED)
         return Detection(talkers, shares, verdicts)

@@ -117,7 +117,9 @@ class Headset:
         self._noises = [outside(noise, _NOISE_DIRECT_DB) for noise in noises]
         self._bystander = None if bystander is None else outside(bystander, _BYSTANDER_DIRECT_DB)
 
-        inside = _rms_through(body[lead : lead + 30 * RATE_HZ], acoustics.body_path()) or VOICE_RMS
+        heard, taps = slice(lead, lead + 30 * RATE_HZ), self._paths(0, False)[0]
+        voice = _Sound((body[heard], air[heard])).render(air[heard].size, taps, 1)
+        inside = float(voice[0].std()) or VOICE_RMS
         self._playback = None
         if playback is not None:
             taps = acoustics.loudspeaker_paths()

@@ -71,7 +71,9 @@ class RollingEarpiece:
         if seal:
             reason = Reason.HELD if speaking else None
             return Score(key, seal.mean_db, reason, fill, seal, alarm, self._note)
-        reason = Reason.WARMING_UP if 0 < fill < 1 else Reason.TOO_QUIET
+        reason = (
+            Reason.WARMING_UP if 0 < fill < 1 or self._fit.watch.gathering else Reason.TOO_QUIET
+        )
         return Score(key, None, Reason.WEARER_SPEAKING if speaking else reason, fill, None, alarm)
 
 

@@ -14,11 +14,12 @@ from earmeter.engine.rolling import Rolling
 from earmeter_dsp.activity import Activity, ActivityTracker
 from earmeter_dsp.binaural import evidence
 from earmeter_dsp.binaural.intelligibility import Intelligibility, Judge
-from earmeter_dsp.core import Floats
+from earmeter_dsp.core import Floats, hops
 from earmeter_dsp.estimator.blind import ROW
 from earmeter_dsp.spectra import HOP, ShortTimeSpectra
 
 _SPOKEN = 1e-3  # of the loudest hop
+_BETWEEN_WORDS = hops(0.6)  # the wearer has not finished until they pause for longer
 
 
 def blind_rows(talker_deg: float) -> evidence.BlindRows:
@@ -94,7 +95,7 @@ class RollingIntelligibility:
         worn = rig.earpieces if ears != ("left", "right") else []
         self._own_voice = {f"{inner}.{SPEAKING}" for inner, _ in worn}
         self._source = _Referenced(rig) if "reference" in rig.channels else _Blind(rig)
-        self._tracker = ActivityTracker()
+        self._tracker, self._since_wearer = ActivityTracker(), _BETWEEN_WORDS
         self._rolling = Rolling(rig, self._source.row_shape, self._source.estimate)
         self.titles = {
             "intelligibility": "Both ears",
@@ -105,7 +106,9 @@ class RollingIntelligibility:
 
     def step(self, hop: Mapping[str, Analysis], earlier: Sequence[Score]) -> list[Score]:
         row = self._source.row(hop, self._ears)
-        if any(score.value for score in earlier if score.key in self._own_voice):
+        speaking = any(score.value for score in earlier if score.key in self._own_voice)
+        self._since_wearer = 0 if speaking else self._since_wearer + 1
+        if self._since_wearer < _BETWEEN_WORDS:
             self._rolling.step(Activity.PAUSE, None)
             return self._absent(Reason.WEARER_SPEAKING)
         (left, left_floor), (right, right_floor) = (hop[role].voice.totals for role in self._ears)
