@@ -65,7 +65,7 @@ class Extender(Processor):
 
     from_hz = Parameter(600, 400, 6000, "Hz", "log", "Lower sound is left as it is")
     gain_db = Parameter(0, -24, 12, "dB", about="The treble, re that of the voice in open air")
-    made = Parameter(0.7, 0, 1, about="How much new sound is added to what the microphones caught")
+    made = Parameter(0.9, 0, 1, about="How much new sound is added to what the microphones caught")
     breath = Parameter(0.3, 0, 1, about="The share of noise in the new sound")
     outer = Parameter(1, 0, 1, scale="switch", about="Whether it may use the outer microphone")
 

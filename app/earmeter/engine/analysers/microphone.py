@@ -1,6 +1,7 @@
 """The rolling scores of one channel: its SRMR metrics and its quality."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from math import inf
 
 from earmeter.engine.channel import Analysis, filterbank_of
 from earmeter.engine.quality import QUALITY_ROW, QualityJudge, quality_rows
@@ -15,11 +16,15 @@ from earmeter_dsp.srmr.frame_gate import FrameGate
 from earmeter_dsp.srmr.modulation import MODULATION_BANDS
 from earmeter_dsp.srmr.ratio import scorer
 
+_KNOCK = 1000.0  # 30 dB over the loudest of the last speech, which is more than a shout
+_KNOCK_HOPS = hops(2)  # a knock has left the ceiling by then, so it is a new level
+
 
 class RollingMicrophone:
     def __init__(self, rig: Rig, role: str, sample_rate: int) -> None:
         self._role, self._gate = role, rig.gate
         self._tracker, self._frames = SpeechActivity(), FrameGate()
+        self._ceiling, self._knocked_hops = inf, 0
         self._window_hops = self._silent_hops = hops(rig.window_s)
         name = ROLES.get(role, "Enhanced")
         self.titles = {}
@@ -40,6 +45,8 @@ class RollingMicrophone:
         analysis = hop[self._role]
         activity = self._activity(analysis)
         counts = self._frames.push(activity is Activity.SPEECH)
+        if counts and self._gate and analysis.heard:
+            counts = not self._after_a_knock(analysis)
         scores = []
         for key, bank, rolling in self._ratios:
             ratio, reason = rolling.step(activity, analysis.frames[bank][0] if counts else None)
@@ -54,6 +61,14 @@ class RollingMicrophone:
                 )
             )
         return scores
+
+    def _after_a_knock(self, analysis: Analysis) -> bool:
+        """Two microphones hear the wearer through a knock, but its frames would spoil a score."""
+        ceiling = sum(analysis.voice.ceiling[0].tolist())
+        knocked = ceiling > _KNOCK * self._ceiling and self._knocked_hops < _KNOCK_HOPS
+        self._knocked_hops = self._knocked_hops + 1 if knocked else 0
+        self._ceiling = self._ceiling if knocked else ceiling
+        return knocked
 
     def _activity(self, analysis: Analysis) -> Activity:
         if self._gate:
