@@ -16,8 +16,8 @@ from earmeter_dsp.srmr.frame_gate import FrameGate
 from earmeter_dsp.srmr.modulation import MODULATION_BANDS
 from earmeter_dsp.srmr.ratio import scorer
 
-_KNOCK = 1000.0  # 30 dB over the loudest of the last speech, which is more than a shout
-_KNOCK_HOPS = hops(2)  # a knock has left the ceiling by then, so it is a new level
+_KNOCK = 100.0  # 20 dB over the loudest of the last speech, which is more than a voice jumps
+_KNOCK_HOPS = hops(3)  # of speech: 1.5 s in the level trackers, and then the networks' memory
 
 
 class RollingMicrophone:
@@ -65,10 +65,10 @@ class RollingMicrophone:
     def _after_a_knock(self, analysis: Analysis) -> bool:
         """Two microphones hear the wearer through a knock, but its frames would spoil a score."""
         ceiling = sum(analysis.voice.ceiling[0].tolist())
-        knocked = ceiling > _KNOCK * self._ceiling and self._knocked_hops < _KNOCK_HOPS
-        self._knocked_hops = self._knocked_hops + 1 if knocked else 0
-        self._ceiling = self._ceiling if knocked else ceiling
-        return knocked
+        if ceiling > _KNOCK * self._ceiling:
+            self._knocked_hops = _KNOCK_HOPS
+        self._ceiling, self._knocked_hops = ceiling, max(self._knocked_hops - 1, 0)
+        return self._knocked_hops > 0
 
     def _activity(self, analysis: Analysis) -> Activity:
         if self._gate:
