@@ -1,12 +1,11 @@
 """The rolling scores of one channel: its SRMR metrics and its quality."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from math import inf
 
 from earmeter.engine.channel import Analysis, filterbank_of
 from earmeter.engine.quality import QUALITY_ROW, QualityJudge, quality_rows
 from earmeter.engine.reading import Score
-from earmeter.engine.rig import ROLES, Rig
+from earmeter.engine.rig import LEAST_SPEECH_S, ROLES, Rig
 from earmeter.engine.rolling import Rolling, SpeechActivity
 from earmeter_dsp.activity import SILENT_POWER, Activity
 from earmeter_dsp.core import hops
@@ -24,7 +23,7 @@ class RollingMicrophone:
     def __init__(self, rig: Rig, role: str, sample_rate: int) -> None:
         self._role, self._gate = role, rig.gate
         self._tracker, self._frames = SpeechActivity(), FrameGate()
-        self._ceiling, self._knocked_hops = inf, 0
+        self._ceiling, self._spoken_hops, self._knocked_hops = 0.0, 0, 0
         self._window_hops = self._silent_hops = hops(rig.window_s)
         name = ROLES.get(role, "Enhanced")
         self.titles = {}
@@ -65,7 +64,8 @@ class RollingMicrophone:
     def _after_a_knock(self, analysis: Analysis) -> bool:
         """Two microphones hear the wearer through a knock, but its frames would spoil a score."""
         ceiling = sum(analysis.voice.ceiling[0].tolist())
-        if ceiling > _KNOCK * self._ceiling:
+        self._spoken_hops += 1
+        if self._spoken_hops > hops(LEAST_SPEECH_S) and ceiling > _KNOCK * self._ceiling:
             self._knocked_hops = _KNOCK_HOPS
         self._ceiling, self._knocked_hops = ceiling, max(self._knocked_hops - 1, 0)
         return self._knocked_hops > 0
