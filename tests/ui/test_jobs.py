@@ -97,7 +97,11 @@ def test_dropped_files_play_with_a_rig_that_suits_them(ui, wav):
 
 
 def test_an_afternoon_of_tuning(ui, wav, monkeypatch, tmp_path):
-    ui.play(Choice("file", str(wav("a.wav", signals.noisy_headset(10)))), "headset")
+    steps = (2, {"snr_db": -5, "talking": False}), (10, {"talking": True})
+    stems = signals.worn(*steps, earpiece="deep-plug")
+    # All of this leak follows the outer microphone, so the chain has much to gain.
+    stems[1, :, 0] = 0.12 * np.convolve(stems[1, :, 1], [0.5, 0.3, 0.2])[:-2]
+    ui.play(Choice("file", str(wav("a.wav", stems.sum(axis=0)))), "headset")
     ui.click(ui.window.works["Tune"])
     chain, scores, snapshots, auto = map(
         ui.panel, (ChainPanel, BeforeAfterPanel, SnapshotsPanel, AutoTunePanel)
