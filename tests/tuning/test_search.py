@@ -113,7 +113,8 @@ def test_what_cannot_be_tuned_is_explained(audio, options, message):
 
 
 def test_the_same_speech_tells_settings_apart_and_a_setting_from_itself_never():
-    take = Take(signals.noisy_headset().T.copy(), RATE)
+    stems = signals.worn((2, {"snr_db": -5, "talking": False}), (8, {"talking": True}))
+    take = Take(stems.sum(axis=0).T.copy(), RATE)
     good, again, poor = (
         take.assess(take.processed(ENHANCERS, v), ["quality"])["quality"] for v in ({}, {}, POOR)
     )
