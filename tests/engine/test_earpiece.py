@@ -126,6 +126,14 @@ def test_an_offset_changes_no_reading_and_a_gain_only_shifts_the_attenuation(fau
     assert not untidy.warnings
 
 
+def test_the_snr_outlasts_a_change_of_offset_in_the_middle_of_speech():
+    x = listen_then_talk(-5).sum(axis=0)
+    steady = readings(x, "headset")[-1].scores["iem.snr"]
+    x[4 * RATE :, 0] = x[4 * RATE - 240 : -240, 0].copy()
+    found = [r.scores["iem.snr"] for r in readings(x, "headset")[100:]]
+    assert found == pytest.approx([steady] * len(found), abs=4)
+
+
 def test_a_file_that_starts_with_speech_gets_its_snr_from_a_later_pause():
     stems = worn((2.5, {"snr_db": 8}), (2, {"talking": False}))
     report = earmeter.headset(stems.sum(axis=0), RATE)

@@ -102,7 +102,8 @@ def _solve(sums: Doubles, path: Spectra, coherence: Floats, gains: Floats, octav
             by_band[1, BAND_OF_BIN[k]] += sums[OUTER, k]
         octaves[GAIN, octave], octaves[COHERENCE, octave] = leaked / outer, coherent / inner
     for band in range(_BANDS):
-        gains[band] = by_band[0, band] / (by_band[1, band] + _TINY)
+        if by_band[1, band]:  # a gain outlasts a change of lag, which empties the sums
+            gains[band] = by_band[0, band] / by_band[1, band]
 
 
 @kernel
@@ -112,6 +113,7 @@ def _track(
     lags: Integers,
     lag: int,
     sums: Doubles,
+    gains: Floats,
     octaves: Floats,
     out: Leak,
 ) -> None:
@@ -119,7 +121,9 @@ def _track(
         if lags[hop] != lag:  # what was learnt out of step no longer holds
             lag, sums[:], octaves[:] = lags[hop], 0, 0
         _learn(rows[hop], shares[hop], sums, octaves)
-        _solve(sums, out.path[hop], out.coherence[hop], out.band_gains[hop], octaves)
+        _solve(sums, out.path[hop], out.coherence[hop], gains, octaves)
+        for band in range(_BANDS):
+            out.band_gains[hop, band] = gains[band]
         for part in range(len(octaves)):
             for octave in range(octaves.shape[1]):
                 out.octaves[hop, part, octave] = octaves[part, octave]
@@ -128,7 +132,7 @@ def _track(
 class LeakTracker:
     def __init__(self) -> None:
         self._sums, self._octaves = np.zeros((6, BINS)), np.zeros((4, _EDGES.size - 1), np.float32)
-        self._lag = 0
+        self._gains, self._lag = np.zeros(_BANDS, np.float32), 0
 
     def push(self, covariances: Floats, shares: Floats, lags: Integers) -> Leak:
         """Take lined-up hops, the detector's shares of them, and the lag that lined them up."""
@@ -139,6 +143,6 @@ class LeakTracker:
             np.empty((count, _BANDS), np.float32),
             np.empty((count, *self._octaves.shape), np.float32),
         )
-        _track(covariances, shares, lags, self._lag, self._sums, self._octaves, out)
+        _track(covariances, shares, lags, self._lag, self._sums, self._gains, self._octaves, out)
         self._lag = int(lags[-1]) if count else self._lag
         return out

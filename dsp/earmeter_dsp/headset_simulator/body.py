@@ -1,6 +1,7 @@
 """What the wearer's body does to their voice, and the noise that it makes by itself."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 
 from earmeter_dsp.core import Floats, segment
@@ -14,12 +15,31 @@ _TREBLE = np.interp(_KNOTS_HZ, (0, 2000), (1, 1.4)).astype(np.float32)
 _TRAITS = 5  # of a speech sound, such as how open the mouth is, that the path depends on
 _MOST_NEPERS = 2.5
 _FULL_GAIN_DEPTH = 1.2  # beyond this only the phase varies more
+_ROOM_FRAMES = 125  # 2 s, in which read speech nearly always pauses
+_OVER_ROOM = 8.0, 16.0  # times the least power near by, between which a pause turns into speech
+_LOUDEST_PAUSE = 0.05  # of the mean power, so that a steady sound is left whole
 
 
 def _smoothed(x: Floats) -> Floats:
     """Over three frames, as articulators do not jump."""
     padded = np.pad(x, ((1, 1), (0, 0)), "edge")
     return np.asarray((padded[:-2] + 2 * x + padded[2:]) / 4)
+
+
+def without_room_noise(speech: Floats) -> Floats:
+    """A recorded voice with its pauses silenced.
+
+    They hold the noise of the room that it was recorded in, which reaches an ear only by air.
+    Through the body's path it would be a second leak, with another attenuation than the plug's.
+    """
+    stft = to_cells(segment(speech[None], 0, -(-speech.size // STEP) * STEP), FRAME)[0]
+    power = _smoothed((stft.real**2 + stft.imag**2) @ _SPREAD.T)
+    around = np.pad(power, ((_ROOM_FRAMES // 2,) * 2, (0, 0)), "edge")
+    room = sliding_window_view(around, _ROOM_FRAMES, axis=0).min(axis=2) + np.float32(1e-30)
+    gain = np.interp(np.median(power / room, axis=1), _OVER_ROOM, (0, 1))
+    gain[power.sum(axis=1) > _LOUDEST_PAUSE * power.sum(axis=1).mean()] = 1
+    gain = _smoothed(gain[:, None]).astype(np.float32)
+    return from_cells((stft * gain)[None])[0, : speech.size]
 
 
 def articulated(speech: Floats, depth: float, random: Generator) -> Floats:

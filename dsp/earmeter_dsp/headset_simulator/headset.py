@@ -11,7 +11,7 @@ from numpy.random import Generator
 from earmeter_dsp.core import Floats, require_range
 from earmeter_dsp.filters import FadingFilter, Loop
 from earmeter_dsp.headset_simulator.acoustics import Acoustics
-from earmeter_dsp.headset_simulator.body import articulated, body_noise
+from earmeter_dsp.headset_simulator.body import articulated, body_noise, without_room_noise
 from earmeter_dsp.headset_simulator.electronics import Electronics, Faults
 from earmeter_dsp.headset_simulator.surroundings import around_the_ear
 from earmeter_dsp.spectra import RATE_HZ
@@ -112,7 +112,7 @@ class Headset:
         self._acoustics, self._random = acoustics, random
         self._paths = lru_cache(maxsize=64)(self._paths_at)
         air = scaled(speech)
-        body = articulated(air, acoustics.articulation, random)
+        body = articulated(without_room_noise(air), acoustics.articulation, random)
         self._voice = _Sound((body, air))
         self._noises = [outside(noise, _NOISE_DIRECT_DB) for noise in noises]
         self._bystander = None if bystander is None else outside(bystander, _BYSTANDER_DIRECT_DB)
