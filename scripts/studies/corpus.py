@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+import platformdirs
 import soundfile
 import soxr
 
@@ -18,6 +19,8 @@ from earmeter_dsp.spectra import RATE_HZ
 
 ROOT = Path(__file__).parents[2]
 DATA = Path(os.environ.get("EARMETER_DATA", ROOT.parent / "shared" / "data"))
+CACHE = platformdirs.user_cache_path("earmeter-studies")
+PUBLIC_MODELS = CACHE / "public"
 
 Split = Literal["train", "validation", "test"]
 

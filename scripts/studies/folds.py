@@ -15,15 +15,13 @@ from typing import Any, NamedTuple
 from unittest import mock
 
 import numpy as np
-import platformdirs
 from numpy.typing import NDArray
 
 from earmeter.engine import model_files
 from earmeter.engine.model_files import read_arrays, write_arrays
-from scripts.studies.corpus import ROOT, Split
+from scripts.studies.corpus import CACHE, ROOT, Split
 from scripts.studies.real_pairs import FOLDS, TRAINABLE
 
-CACHE = platformdirs.user_cache_path("earmeter-studies")
 SIMULATED, SHIPPED = "simulated", "all"
 """The models that heard no real device, and every one that training may hear."""
 
