@@ -1,47 +1,63 @@
 """Reads a table as spreadsheets save it, and says which row is at fault when it cannot."""
 
-import csv
-import io
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, product
 from pathlib import Path
 
 from earmeter.errors import InputError
+from earmeter.outputs import note_input
+from earmeter.sheets import Sheet, read_sheets
 
-MOST_BYTES = 50_000_000
 _HEADER_WITHIN = 50  # rows
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?", re.ASCII | re.IGNORECASE)
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,3})?", re.ASCII | re.IGNORECASE)
+_BRACKETED = re.compile(r"[(\[].*[)\]]")
 
 
-def column_key(name: str) -> str:
-    """``Noise name``, ``noise-name`` and ``noise_name (dB)`` are one column."""
-    return re.sub(r"[\W_]+", "_", re.sub(r"[(\[].*[)\]]", "", name).casefold()).strip("_")
+def _words(name: str) -> str:
+    """``Noise name``, ``noise-name`` and ``noise_name`` are one column."""
+    return re.sub(r"(?:[^\w+]|_)+", "_", name.casefold()).strip("_")
+
+
+def _bare(name: str) -> str:
+    return _words(_BRACKETED.sub("", name))
+
+
+def _places(name: str, header: Sequence[str]) -> list[int]:
+    """The columns that a name may mean.
+
+    ``score`` also means ``Score (%)``, but ``POLQA (SWB)`` does not mean ``POLQA (NB)``.
+    """
+    spellings: tuple[Callable[[str], str], ...] = _words, _bare
+    for spelt in spellings:
+        if found := [n for n, heading in enumerate(header) if spelt(heading) == _words(name)]:
+            return found
+    return []
 
 
 @dataclass(frozen=True)
 class Table:
     path: Path
     headings: dict[str, str]
-    """Each column's key, and its name as written."""
+    """Each column that was asked for and found, and its name as written."""
     rows: list[tuple[int, dict[str, str]]]
-    """Each row's number in the file, and its cells by key."""
+    """Each row's number in the file, and its cells in those columns."""
 
     def fault(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.path}, row {row}: {problem}")
 
     def texts(self, column: str) -> list[str]:
-        key = column_key(column)
         for row, cells in self.rows:
-            if not cells[key]:
+            if not cells[column]:
                 raise self.fault(row, f"the column '{column}' is empty")
-        return [cells[key] for _, cells in self.rows]
+        return [cells[column] for _, cells in self.rows]
 
     def located(self, text: str) -> Path:
         """Paths are relative to the table, with either kind of slash."""
-        return self.path.parent / text.replace("\\", "/")
+        note_input(path := self.path.parent / text.replace("\\", "/"))
+        return path
 
     def files(self, column: str) -> list[Path]:
         paths = list(map(self.located, self.texts(column)))
@@ -53,7 +69,7 @@ class Table:
     def number(self, row: int, column: str, text: str) -> float:
         """With a decimal point or comma. A per cent sign is left for the caller."""
         plain = text.removesuffix("%").strip().replace("\N{MINUS SIGN}", "-")
-        if not _NUMBER.fullmatch(plain):
+        if not (_NUMBER.fullmatch(plain) and abs(float(plain.replace(",", "."))) < 1e100):
             raise self.fault(row, f"'{text}' in the column '{column}' is not a number")
         return float(plain.replace(",", "."))
 
@@ -65,7 +81,7 @@ class Table:
         """From 0 to 1, whether written so or in per cent."""
         values = self.numbers(column)
         marked = [text.endswith("%") for text in self.texts(column)]
-        heading = self.headings[column_key(column)].casefold()
+        heading = self.headings[column].casefold()
         said = any(mark in heading for mark in ("%", "percent", "per cent"))
         plain = [value for value, mark in zip(values, marked, strict=True) if not mark]
         # Unmarked numbers are per cent only if they cannot be shares, or ratings out of 5 or 10.
@@ -81,47 +97,57 @@ class Table:
         return shares
 
 
-def _find_header(
-    path: Path, layouts: Sequence[Sequence[str]]
-) -> tuple[Sequence[str], int, list[list[str]]]:
-    """The layout, row and separator with which the most columns are found."""
-    text, most, best = _read_text(path), 0, None
-    for separator in ",;\t|":
-        try:
-            lines = list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
-        except csv.Error as error:
-            raise InputError(f"{path}: not a CSV table ({error})") from None
-        for (index, line), layout in product(enumerate(lines[:_HEADER_WITHIN]), layouts):
-            if (found := len({*map(column_key, layout)} & {*map(column_key, line)})) > most:
-                most, best = found, (layout, index, lines)
-    if best is None:
+def _find_header(path: Path, layouts: Sequence[Sequence[str]]) -> tuple[Sequence[str], int, Sheet]:
+    """The layout, row and sheet with which the most columns are found."""
+    sheets, most = read_sheets(path), 0
+    best: list[tuple[Sequence[str], int, Sheet]] = []
+    for sheet in sheets:
+        for (index, line), layout in product(enumerate(sheet.rows[:_HEADER_WITHIN]), layouts):
+            if (found := sum(bool(_places(name, line)) for name in layout)) > most:
+                most, best = found, []
+            if found == most > 0:
+                best.append((layout, index, sheet))
+    if len(names := dict.fromkeys(sheet.name for *_, sheet in best)) > 1:
+        raise InputError(f"{path}: the sheets {' and '.join(names)} hold such a table; keep one")
+    for sheet in [best[0][2]] if best else sheets[:1]:
+        if number := sheet.open_quote:
+            raise InputError(f"{path}, line {number}: a quotation mark opens and is not closed")
+    if not best:
         raise InputError(f"{path}: found no header row with the columns {', '.join(layouts[0])}")
-    return best
+    return best[0]
 
 
 def read_table(
-    path: Path, *layouts: Sequence[str], also: Sequence[str] = (), may_be_empty: bool = False
+    path: Path,
+    *layouts: Sequence[str],
+    also: Sequence[str] = (),
+    optional: Sequence[str] = (),
+    may_be_empty: bool = False,
 ) -> Table:
     """It must have the columns of one of the layouts, and `also` these. A title may come first."""
-    layout, index, lines = _find_header(path, layouts)
-    required = (*layout, *also)
-    wanted = [column_key(name) for name in required]
-    keys = [column_key(name) for name in lines[index]]
-    table = Table(path, {k: name for k, name in zip(keys, lines[index], strict=True) if k}, [])
-    if missing := [name for name in required if column_key(name) not in keys]:
-        has = ", ".join(table.headings.values())
-        raise table.fault(index + 1, f"the column '{missing[0]}' is missing; the header has {has}")
-    if twice := [key for key in wanted if keys.count(key) > 1]:
-        raise table.fault(index + 1, f"the column '{twice[0]}' is there twice")
-    width = max(place for place, key in enumerate(keys) if key) + 1
-    for row, line in enumerate(lines[index + 1 :], index + 2):
+    layout, index, sheet = _find_header(path, layouts)
+    header, table, places = [name.strip() for name in sheet.rows[index]], Table(path, {}, []), {}
+    for name in (*layout, *also, *optional):
+        found = _places(name, header)
+        if len(found) > 1:
+            which = " and ".join(f"'{header[place]}' in column {place + 1}" for place in found)
+            raise table.fault(index + 1, f"the column '{name}' is there twice: {which}")
+        if found:
+            places[name], table.headings[name] = found[0], header[found[0]]
+        elif name in (*layout, *also):
+            has = ", ".join(filter(None, header))
+            raise table.fault(index + 1, f"the column '{name}' is missing; the header has {has}")
+    width = max(place for place, name in enumerate(header) if name) + 1
+    for row, line in enumerate(sheet.rows[index + 1 :], index + 2):
         cells = [cell.strip() for cell in line]
-        if any(cells[width:]) or (any(cells) and len(cells) > len(keys) and _split_number(cells)):
+        spilt = any(cells[width:]) or (len(cells) > len(header) and _split_number(cells))
+        if spilt and not sheet.name:
             raise table.fault(
                 row, "it has more cells than the header; is a decimal comma unquoted?"
             )
-        if any(cells) and cells != [name.strip() for name in lines[index]]:
-            table.rows.append((row, dict(zip(keys, cells + [""] * len(keys), strict=False))))
+        if any(cells[:width]) and cells != header:
+            cells += [""] * width
+            table.rows.append((row, {name: cells[place] for name, place in places.items()}))
     if not (table.rows or may_be_empty):
         raise InputError(f"{path}: there are no rows under the header")
     return table
@@ -129,14 +155,3 @@ def read_table(
 
 def _split_number(cells: list[str]) -> bool:
     return any(re.fullmatch(r"-?\d+,\d+%?", f"{a},{b}") for a, b in pairwise(cells))
-
-
-def _read_text(path: Path) -> str:
-    try:
-        if path.stat().st_size > MOST_BYTES:
-            raise InputError(f"{path}: a table may hold at most {MOST_BYTES:,} bytes")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except UnicodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as 'CSV UTF-8'") from None

@@ -6,9 +6,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching
-from numba.core.runtime.nrt import rtsys
 from numpy.typing import ArrayLike, NDArray
+
+from earmeter_dsp.kernel_cache import KernelCache
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
@@ -21,7 +21,6 @@ HOP_MS = 64
 HOP_S = HOP_MS / 1000
 """The step between SRMR frames, and so between readings."""
 
-_FunctionCache: Any = caching.FunctionCache
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -30,25 +29,13 @@ def hops(seconds: float) -> int:
     return round(seconds / HOP_S)
 
 
-class _QuickCache(_FunctionCache):  # type: ignore[misc]
-    """numba's own loads all of its compiler, and SciPy, before it reads the cache.
-
-    That slows every short command, and a cached kernel needs only the runtime.
-    """
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
-
-
 def kernel(function: _Function) -> _Function:
     """Compile on first use, cache on disk and run without the GIL."""
     # NaN and infinity keep their meaning, so that a kernel can look for them.
     relaxed = {"contract", "reassoc", "nsz", "arcp"}
     compiled: Any = numba.njit(nogil=True, fastmath=relaxed, error_model="numpy")(function)
     with suppress(RuntimeError):  # neither the install nor the user's home can be written
-        compiled._cache = _QuickCache(function)
+        compiled._cache = KernelCache(function)
     return cast(_Function, compiled)
 
 

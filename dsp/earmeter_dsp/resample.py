@@ -1,6 +1,8 @@
 """A streaming resampler with little delay and the response of soxr's default."""
 
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 from math import ceil, gcd
 
 import numpy as np
@@ -106,16 +108,31 @@ class Resampler:
         return out
 
 
+def resampled_pieces(pieces: Iterable[Floats], rate_in: int, rate_out: int) -> Iterator[Floats]:
+    """A recording that comes in pieces (channels, samples), at another rate and to its very end."""
+    resamplers, taken, given = list[Resampler](), 0, 0
+    for piece in chain(pieces, [None]):
+        if piece is None:
+            piece = np.zeros((len(resamplers), rate_in // 100), np.float32)
+        else:
+            resamplers = resamplers or [Resampler(rate_in, rate_out) for _ in piece]
+            taken += piece.shape[1]
+        rows = zip(resamplers, np.ascontiguousarray(piece, np.float32), strict=True)
+        if resamplers:
+            out = np.array([r.push(row) for r, row in rows])[
+                :, : taken * rate_out // rate_in - given
+            ]
+            given += out.shape[1]
+            yield out
+
+
 def resampled(channels: Floats, rate_in: int, rate_out: int) -> Floats:
     """A whole recording, shape (channels, samples), at another rate."""
     if rate_in == rate_out:
         return channels
-    out = np.empty((len(channels), channels.shape[1] * rate_out // rate_in), np.float32)
-    for source, target in zip(channels, out, strict=True):
-        resampler, done = Resampler(rate_in, rate_out), 0
-        pieces = [source[start : start + _PIECE] for start in range(0, source.size, _PIECE)]
-        for piece in (*pieces, np.zeros(rate_in // 100, np.float32)):
-            new = resampler.push(np.asarray(piece, np.float32))[: target.size - done]
-            target[done : done + new.size] = new
-            done += new.size
+    out, done = np.empty((len(channels), channels.shape[1] * rate_out // rate_in), np.float32), 0
+    pieces = (channels[:, start : start + _PIECE] for start in range(0, channels.shape[1], _PIECE))
+    for piece in resampled_pieces(pieces, rate_in, rate_out):
+        out[:, done : done + piece.shape[1]] = piece
+        done += piece.shape[1]
     return out

@@ -1,10 +1,14 @@
 """A spectrogram that can be changed and turned back into sound."""
 
+from collections.abc import Callable, Iterator
+
 import numpy as np
 from scipy import fft
 
-from earmeter_dsp.core import Floats
-from earmeter_dsp.spectra import Spectra
+from earmeter_dsp.core import Floats, segment
+from earmeter_dsp.spectra import FRAME, STEP, Spectra
+
+_PIECE = 1024 * STEP
 
 
 def _root_hann(size: int) -> Floats:
@@ -23,3 +27,21 @@ def from_cells(cells: Spectra) -> Floats:
     half = frames.shape[2] // 2
     frames *= _root_hann(2 * half)
     return np.asarray((frames[:, 1:, :half] + frames[:, :-1, half:]).reshape(len(cells), -1))
+
+
+def stft_in_pieces(sound: Floats) -> Iterator[Spectra]:
+    """One channel's frames of 32 ms, some at a time, so that a long sound takes little memory."""
+    end = -(-sound.size // STEP) * STEP + STEP
+    for start in range(0, end, _PIECE):
+        yield to_cells(segment(sound[None], start - STEP, min(start + _PIECE, end)), FRAME)[0, 1:-1]
+
+
+def with_gains(sound: Floats, gains: Callable[[slice], Floats | Spectra]) -> Floats:
+    """One channel with each of those frames scaled. `gains` gives those of a range of frames."""
+    out, done, last = np.empty_like(sound), 0, np.zeros((0, STEP + 1), np.complex64)
+    for stft in stft_in_pieces(sound):
+        frames = np.concatenate((last, stft * gains(slice(done, done + len(stft)))))
+        target = out[(done - len(last)) * STEP :][: (len(frames) - 1) * STEP]
+        target[:] = from_cells(frames[None])[0, : target.size]
+        done, last = done + len(stft), frames[-1:]
+    return out

@@ -59,7 +59,10 @@ def as_in_the_paper() -> None:
     excerpts = {str(n): talker[n * WINDOW : (n + 1) * WINDOW] for n in range(talker.size // WINDOW)}
     simulation = Simulation(excerpts, sounds, kemar())
     grid = simulation.grid(PAPER_AZIMUTHS_DEG, PAPER_AZIMUTHS_DEG, PAPER_SNRS_DB)
-    made = [study.measure(*(stem.T for stem in simulation.stems(c, n))) for n, c in enumerate(grid)]
+    made = [
+        study.measure(*(stem.T for stem in next(simulation.stems(c, n))))
+        for n, c in enumerate(grid)
+    ]
     held_out = np.array([condition.noise == "helicopter" for condition in grid])
     outcomes = _train(study.designs((), (), ()), made, held_out)
     print(f"{np.sum(~held_out)} cases to train on, {held_out.sum()} to test")

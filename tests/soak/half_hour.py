@@ -10,7 +10,8 @@ from earmeter.engine.rig_files import load_rig
 from earmeter.sinks.plan import Outlets, Plan
 from earmeter.sources.choice import Choice
 from earmeter.sources.devices import list_devices
-from earmeter.sources.recording import Recording, audio_of
+from earmeter.sources.file import AudioFile
+from earmeter.sources.recording import Recording
 from earmeter.ui.launch import keep_smooth
 from earmeter.ui.window import Window
 from tests import signals, sound_card
@@ -39,7 +40,7 @@ def main(patch, folder):
         app.processEvents()
 
     frames, breaks, last = 0, 0, np.zeros(0, int)
-    for piece in audio_of(folder / "take").pieces():
+    for piece in AudioFile(folder / "take").pieces():
         counts = np.rint(piece[:, 3] * (2 * PERIOD)).astype(int)
         counts = np.append(last, counts[counts > 0])  # a gap is written as zeros
         frames, last = frames + counts.size - last.size, counts[-1:]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-NAMES = "kills", "reconnects", "day", "long_files", "half_hour"
+NAMES = "kills", "reconnects", "day", "long_files", "half_hour", "monkey"
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or NAMES:

@@ -10,7 +10,6 @@ import soxr
 
 import earmeter
 from earmeter.engine.preset_files import load_metric
-from earmeter.engine.rig_files import load_rig
 from earmeter.offline.intelligibility_rows import IntelligibilityRows
 from earmeter.offline.score_rows import score_rows
 from earmeter.sources.file import AudioFile
@@ -113,10 +112,10 @@ def test_one_file_for_each_microphone_reads_as_one_of_them_all(wav, command):
         AudioFile(inner, wav("other.wav", SPEECH))
 
 
-def test_a_format_that_soundfile_lacks_is_said_to_be(tmp_path):
+def test_a_file_that_cannot_be_decoded_is_said_to_be(tmp_path):
     (tmp_path / "memo.m4a").write_bytes(b"\0\0\0\x20ftypM4A " + bytes(500))
     with pytest.raises(
-        earmeter.InputError, match=r"memo\.m4a: cannot decode it .*soundfile reads WAV"
+        earmeter.InputError, match=r"memo\.m4a: cannot decode it .*earmeter reads WAV"
     ):
         AudioFile(tmp_path / "memo.m4a")
 
@@ -148,7 +147,7 @@ def test_a_long_binaural_file_goes_stretch_by_stretch_to_the_same_estimate(wav):
     mixture = np.tile(sum(signals.scene(60, -5, 30)), (12, 1))
     mixture[: 125 * RATE] = 0
     path = wav("a.wav", mixture)
-    (row,) = IntelligibilityRows(load_rig("binaural"), [path], (), None, None, None, False)(path)
+    (row,) = IntelligibilityRows(None, {}, [path], (), None, None, None, False)(path)
     assert row["score"] == pytest.approx(earmeter.intelligibility(mixture, RATE).score, abs=0.02)
 
 

@@ -6,7 +6,7 @@ import pytest
 import earmeter
 from earmeter.sources.headset import HeadsetSource
 from earmeter.sources.scene import SceneSource
-from earmeter.sources.sounds import read_sofa
+from earmeter.sources.sofa import read_sofa
 from tests import signals
 from tests.signals import DATA, RATE, needs_data
 

@@ -87,9 +87,11 @@ def run_batch(
     from earmeter.engine.compiling import compilation_note
     from earmeter.offline.batch import in_parallel
     from earmeter.sinks.rows import print_rows
-    from earmeter.sources.file import audio_files
+    from earmeter.sources.folders import files_under, named_as_audio
 
-    files = list(audio_files(paths))
+    files = list(files_under(paths))
+    # Notes and tables that lie beside the audio get their row, but are no failure.
+    others = {str(f) for f in files if not (f in paths or named_as_audio(f) or f.is_dir())}
     failed: set[object] = set()
 
     def rows(results: Iterable[Sequence[dict[str, object]]]) -> Iterator[dict[str, object]]:
@@ -102,7 +104,7 @@ def run_batch(
 
     with compilation_note(say), in_parallel(work, files, jobs) as results:
         print_rows(rows(results), style)
-    if failed:
+    if failed := failed - others:
         sys.stdout.flush()
         say(f"{len(failed)} of {len(files)} inputs lack a score; each row gives its reason")
         raise typer.Exit(1)

@@ -32,8 +32,8 @@ def enhance(
     from earmeter.offline.enhance import enhanced_pieces
     from earmeter.sinks.audio_file import write_audio
 
-    require_new(out, force)
     audio, rig = open_with_chain(source, track, preset, channels, plugin, values)
+    require_new(out, force)
     if len(rig.tuned) == 1:
         say("there is no outer microphone, so there is no canceller")
     rate = audio.sample_rate

@@ -41,19 +41,19 @@ def evaluate(
     from earmeter.lab.evaluate import Evaluation, table_rows
     from earmeter.sinks.rows import print_rows
 
+    evaluation = Evaluation(table, metric or (), column or (), config)
     for path in filter(None, (plot, spectra)):
         require_picture(path, force)
     if save_curves:
         require_new(save_curves, force)
-    evaluation = Evaluation(table, metric or (), column or (), config)
     with compilation_note(say):
         scored = list(progress(evaluation.scored(), len(evaluation.rated), "Scoring"))
     results = evaluation.agreements(scored, seed)
     print_rows(table_rows(results, for_people=style == "table"), style)
     if save_curves:
-        write_preset(
-            save_curves, {"curves": {name: result.curve for name, result in results.items()}}
-        )
+        # A preset's keys have no letter case. Metrics come first, and so outrank a column.
+        curves = {name.lower(): result.curve for name, result in reversed(results.items())}
+        write_preset(save_curves, {"curves": dict(reversed(curves.items()))})
     if plot:
         figures.save_agreement(results, evaluation.rated, plot)
     if spectra:

@@ -25,28 +25,21 @@ def headset(
     """Diagnose an earpiece from a recording."""
     from earmeter.cli.typed import parse_calibration, parse_channels
     from earmeter.engine.compiling import compilation_note
+    from earmeter.engine.rig_files import load_rig
     from earmeter.offline.headset import diagnose, save_wearer_metric
     from earmeter.sinks.rows import print_table
-    from earmeter.sources.recording import Recording, audio_of, recording_at
+    from earmeter.sources.file import AudioFile
+    from earmeter.sources.recording import as_recorded
 
+    audio = AudioFile(file, *track or ())
+    rig = as_recorded(file, load_rig("headset"), parse_channels(channels))
+    roles = {role: n for role, n in rig.channels.items() if role != "reference"}
+    offsets_db = rig.calibration | (parse_calibration(calibration) or {})
     if plot:
         extras.require("evaluate", "matplotlib")
         require_picture(plot, force)
     if save_metric:
         require_new(save_metric, force)
-    audio, roles, offsets_db = (
-        audio_of(file, *track or ()),
-        parse_channels(channels),
-        parse_calibration(calibration),
-    )
-    if recording_at(file):
-        rig = Recording(file).usual_rig()
-        if not roles and rig.earpieces:
-            own = dict(zip(("iem", "oem"), rig.earpieces[0], strict=True))
-            roles = {role: rig.channels[name] for role, name in own.items()}
-            offsets_db = offsets_db or {
-                r: rig.calibration[n] for r, n in own.items() if n in rig.calibration
-            }
     with compilation_note(say):
         report = diagnose(audio.pieces(), audio.sample_rate, roles, offsets_db)
 

@@ -35,12 +35,11 @@ def intelligibility(
 ) -> None:
     """Estimate the intelligibility of binaural recordings."""
     from earmeter.cli.typed import parse_channels
-    from earmeter.engine.rig_files import load_rig
     from earmeter.offline.intelligibility_rows import IntelligibilityRows
 
-    roles = parse_channels(channels)
-    rig = load_rig("binaural", roles, model=model, scale=scale, talker_deg=talker)
+    settings = {"model": model, "scale": scale, "talker_deg": talker}
     rows = IntelligibilityRows(
-        rig, paths, track or (), speech, noise, reference, with_bands=style == "json"
-    )
+        parse_channels(channels), settings, paths, track or (), speech, noise, reference,
+        with_bands=style == "json",
+    )  # fmt: skip
     run_batch(rows, paths, style, jobs)

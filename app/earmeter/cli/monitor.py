@@ -87,7 +87,6 @@ def monitor(
     from earmeter.sinks.osc import endpoint
     from earmeter.sinks.plan import Outlets, Plan
     from earmeter.sources.choice import Choice
-    from earmeter.sources.recording import recording_at
 
     if (device is None) == (file is None):
         raise InputError("give either --device NAME (see 'earmeter devices') or --file PATH")
@@ -95,14 +94,7 @@ def monitor(
         raise InputError("--rate is for a device; a file states its own")
     if device is not None and (track or start):
         raise InputError("--track and --start are for a file")
-    if (
-        file
-        and record
-        and record.resolve() in (file.resolve(), recording_at(file.resolve().parent))
-    ):
-        raise InputError(f"{record} is what is being played; record in another folder")
     at, to = (endpoint(text) if text else None for text in (osc_in, osc_out))
-    outlets = Outlets(record and require_new_folder(record, force), at, to, lsl, listen, output)
     tracks = tuple(map(str, track or ()))
     choice = (
         Choice("file", str(file), None, tracks)
@@ -113,18 +105,24 @@ def monitor(
     source, rig = _opened(choice, preset, roles, plugin)
     rig = load_rig(
         rig,
-        roles,
         window_s=window,
         gate=gate,
         model=model,
         scale=scale,
         talker_deg=talker,
-        calibration=parse_calibration(calibration),
+        calibration=rig.calibration | (parse_calibration(calibration) or {}),
         ratings=ratings,
     )
     if values or listen == "processed":
         rig = rig.with_chain().with_values(parse_values(values))
-    if start >= (source.duration_s or float("inf")):
+    if ratings and not rig.rated_scores:
+        raise InputError(
+            f"{ratings} has curves for {', '.join(rig.ratings)}, and no such score runs"
+        )
+    outlets = Outlets(
+        record and require_new_folder(record, force), at, to, lsl, listen, output, force
+    )
+    if start and start >= (source.duration_s or float("inf")):
         raise InputError(f"--start is {start:g} s, but {source.name} lasts {source.duration_s:g} s")
     end_s = start + duration if duration and duration > 0 else duration
     plan = Plan(choice, rig, source, outlets, end_s, start)
@@ -137,14 +135,17 @@ def _opened(
     """The source, and the preset that was named or else the one that suits it."""
     from earmeter.engine.plugins import load_plugins
     from earmeter.engine.rig_files import load_rig
-    from earmeter.sources.recording import Recording
+    from earmeter.sources.recording import Recording, as_recorded, recorded_wiring
 
     loaded = load_plugins(plugins or ())
     rig = load_rig(preset or "headset", roles, plugins=loaded)
     source = choice.open(rig)
     if isinstance(source, Recording) and not preset:
-        return source, source.usual_rig(loaded)
-    return source, rig if preset or roles else load_rig(source.usual_rig(), plugins=loaded)
+        rig = load_rig(source.usual_rig(loaded), calibration={})
+    elif not (preset or roles):
+        recorded = recorded_wiring(Path(choice.name)) if choice.kind == "file" else None
+        rig = load_rig(recorded or source.usual_rig(), plugins=loaded)
+    return source, as_recorded(Path(choice.name), rig, roles) if choice.kind == "file" else rig
 
 
 def _print_version(wanted: bool) -> None:
@@ -166,11 +167,13 @@ def resume(
         from earmeter.sinks.plan import Plan
         from earmeter.ui.memory import Memory, first_choice
 
-        last = Memory.load().last
+        last = (memory := Memory.load()).last
         if Display().in_window():
             from earmeter.ui.launch import launch
 
             launch(last and Plan(*last))
         else:
             choice, rig = last or first_choice()
-            run_headless(Session(choice.open(rig), rig), Plan(choice, rig), None)
+            source = choice.open(rig)
+            rig = memory.calibrated(source.name, rig)
+            run_headless(Session(source, rig), Plan(choice, rig), None)

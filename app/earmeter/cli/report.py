@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from earmeter.cli.common import Force, say
-from earmeter.outputs import replacing, require_new
+from earmeter.outputs import replacing, require_new, require_writable
 
 
 def report(
@@ -19,7 +19,11 @@ def report(
     from earmeter.sources.recording import Recording
 
     source = Recording(recording)
-    out = require_new(out or source.folder / "report.html", force)
+    own = source.folder / "report.html"  # the one file that may be written in a recording
+    out = out or own
+    (require_writable if out.resolve() == source.folder.resolve() / own.name else require_new)(
+        out, force
+    )
     with replacing(out) as partial:
         partial.write_text(page_of(source), "utf-8")
     say(f"wrote {out}")

@@ -72,8 +72,9 @@ def simulate(
     from earmeter.lab.simulate import PAPER_AZIMUTHS_DEG, PAPER_SNRS_DB, Simulation
     from earmeter.lab.simulate_headset import PAPER_SNR_DB, HeadsetSimulation
     from earmeter.sources import demo_sounds
-    from earmeter.sources.file import audio_files
-    from earmeter.sources.sounds import read_noise, read_sofa, read_sound
+    from earmeter.sources.folders import audio_files
+    from earmeter.sources.sofa import read_sofa
+    from earmeter.sources.sounds import read_noise, read_sound
     from earmeter_dsp.binaural.scene import Placement
 
     if scene == "headset" and (speech_azimuth or noise_azimuth or add_noise or sofa or rt60):
@@ -82,7 +83,6 @@ def simulate(
         raise InputError(
             "--seal-loss, --earpiece, --faults, --bystander and --playback need --scene headset"
         )
-    require_new_folder(out, force)
     background = []
     for text in add_noise or ():
         try:
@@ -104,7 +104,7 @@ def simulate(
         headsets = HeadsetSimulation(speeches, noises, earpiece or "earplug", faults, *others, seed)
         count, cases = headsets.cases(snr or [PAPER_SNR_DB], seal_loss or [0])
     else:
-        head = read_sofa(sofa) if sofa else kemar()
+        head = read_sofa(sofa, say) if sofa else kemar()
         simulation = Simulation(speeches, noises, head, background, rt60, seed)
         conditions = simulation.grid(
             speech_azimuth or PAPER_AZIMUTHS_DEG,
@@ -112,7 +112,8 @@ def simulate(
             snr or PAPER_SNRS_DB,
         )
         count, cases = len(conditions), simulation.cases(conditions)
-    for _ in progress(write_set(out, cases), count, "Mixing"):
+    require_new_folder(out, force)
+    for _ in progress(write_set(out, cases, force), count, "Mixing"):
         pass
     say(f"wrote {count} mixtures, listed in {out / 'manifest.csv'}")
 

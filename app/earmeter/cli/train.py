@@ -42,10 +42,6 @@ def train(
 
     if not hold_out and (plot or not out):
         raise InputError("name a noise to test on with --hold-out, or give --out alone")
-    if plot:
-        require_picture(plot, force)
-    if out:
-        require_new(out, force)
     designs = study.designs(
         _chosen("mapping", mapping, get_args(Kind)),
         _chosen("bands", bands, tuple(BAND_SETS)),
@@ -53,6 +49,10 @@ def train(
     )
     saved = study.PAPER_BEST if study.PAPER_BEST in designs else designs[0]
     table = study.Manifest(manifest, label, hold_out or ())
+    if plot:
+        require_picture(plot, force)
+    if out:
+        require_new(out, force)
     cases = list(progress(table.measured(), table.scores.size, "Measuring"))
     labels = (
         "model-labelled keywords"

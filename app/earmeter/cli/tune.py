@@ -18,7 +18,7 @@ from earmeter.cli.common import (
     progress_bar,
     say,
 )
-from earmeter.outputs import require_new, require_picture
+from earmeter.outputs import note_input, require_new, require_picture
 
 if TYPE_CHECKING:
     from earmeter.engine.enhancers import Values
@@ -61,13 +61,15 @@ def tune(
     from earmeter.sources.sounds import read_sound
     from earmeter.tuning.search import objective_for, require_short, search
 
+    audio, rig = open_with_chain(source, track, preset, channels, plugin, values)
+    require_short(audio.duration_s)
+    clean, cancelled = read_sound(reference) if reference else None, threading.Event()
+    if objective.lower().endswith(".toml"):
+        note_input(Path(objective))
     require_new(out, force)
     if plot:
         extras.require("tune", "matplotlib")
         require_picture(plot, force)
-    audio, rig = open_with_chain(source, track, preset, channels, plugin, values)
-    require_short(audio.duration_s)
-    clean, cancelled = read_sound(reference) if reference else None, threading.Event()
     with compilation_note(say), progress_bar(trials, "Searching") as advance:
         goal = objective_for(audio.whole(), audio.sample_rate, rig, objective, clean, say)
         signal.signal(signal.SIGINT, lambda *_: cancelled.set())

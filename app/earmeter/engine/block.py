@@ -41,9 +41,13 @@ class Source:
     """Whether its channels are microphones as they were plugged in, whose faults are named."""
     advice = ""
     """What its user should know about it."""
-    duration_s: float | None = None
     known: Mapping[str, float | None] = MappingProxyType({})
     """Scores that a simulation knows for certain, as of its last block."""
+
+    @property
+    def duration_s(self) -> float | None:
+        """None if it has no end."""
+        return None
 
     def blocks(self, stopped: threading.Event) -> Generator[Block, None, None]:
         """Open the source and yield until it ends. One that can wait gives up when `stopped`."""

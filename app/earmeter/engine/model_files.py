@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from earmeter.engine.preset_files import SHIPPED, PresetName
 from earmeter.errors import InputError
+from earmeter.outputs import note_input, replacing
 from earmeter_dsp.binaural.band_snr import FrontEnd
 from earmeter_dsp.binaural.head import Head
 from earmeter_dsp.binaural.mapping import BAND_SETS, Model
@@ -27,6 +28,7 @@ _DESCRIPTION = ("kind", "bands", "front_end", "labels")
 
 
 def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
+    note_input(path)
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
@@ -42,7 +44,7 @@ def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
 
 
 def write_arrays(path: Path, arrays: dict[str, Any]) -> None:
-    with path.open("wb") as file:
+    with replacing(path) as partial, partial.open("wb") as file:
         np.savez_compressed(file, allow_pickle=False, format=FORMAT, **arrays)
 
 

@@ -7,8 +7,10 @@ from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import entry_points
 from numbers import Integral
+from pathlib import Path
 
 from earmeter.errors import InputError
+from earmeter.outputs import note_input
 from earmeter_dsp.enhance.processor import Processor
 from earmeter_dsp.spectra import RATE_HZ
 
@@ -47,6 +49,7 @@ def load_plugins(plugins: Iterable[Plugin]) -> dict[str, type[Processor]]:
 def _in_file(path: str | os.PathLike[str]) -> list[type[Processor]]:
     if not os.path.isfile(path):
         raise InputError(f"there is no plug-in '{path}': give a Python file, or an installed one")
+    note_input(Path(path))
     try:
         members = runpy.run_path(os.fspath(path), run_name=__name__).values()
     except (Exception, SystemExit) as error:

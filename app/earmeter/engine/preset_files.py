@@ -12,6 +12,8 @@ from typing import Any, Literal, TypeVar
 import msgspec
 
 from earmeter.errors import InputError
+from earmeter.outputs import replacing
+from earmeter.text_files import decoded, read_bytes
 from earmeter_dsp.rating_curve import RatingCurve
 from earmeter_dsp.srmr.metric import Metric
 
@@ -46,16 +48,12 @@ def locate(kind: Kind, name: PresetName, folder: Path = Path()) -> Path:
 
 def read_table(path: Path) -> dict[str, Any]:
     """The keys of a preset file, in lower case, less its format version."""
+    data = read_bytes(path, MOST_BYTES)
+    text = data.decode() if path.is_relative_to(SHIPPED) else decoded(data)
     try:
-        if path.stat().st_size > MOST_BYTES:
-            raise ValueError(f"a preset may hold at most {MOST_BYTES:,} bytes")
-        table = _lowered(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except UnicodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+        table = _lowered(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: {error}") from None
     if str(version := table.pop("format", FORMAT)) != str(FORMAT):
@@ -64,7 +62,12 @@ def read_table(path: Path) -> dict[str, Any]:
 
 
 def _lowered(table: dict[str, Any]) -> dict[str, Any]:
-    lowered = {k.lower(): _lowered(v) if isinstance(v, dict) else v for k, v in table.items()}
+    def inside(value: Any) -> Any:
+        if isinstance(value, list):
+            return [*map(inside, value)]
+        return _lowered(value) if isinstance(value, dict) else value
+
+    lowered = {key.lower(): inside(value) for key, value in table.items()}
     if len(lowered) < len(table):
         raise ValueError("a key is given twice, in different letter case")
     return lowered
@@ -75,7 +78,8 @@ def convert(table: dict[str, Any], record: type[_Record], origin: object) -> _Re
     try:
         return msgspec.convert(table, record, strict=False)
     except msgspec.ValidationError as error:
-        raise InputError(f"{origin}: {_explain(str(error), record)}") from None
+        problem = _explain(str(error), record)
+        raise InputError(f"{origin}: {problem}" if origin else problem) from None
 
 
 def _explain(message: str, record: type[msgspec.Struct]) -> str:
@@ -122,9 +126,9 @@ class _Curves(msgspec.Struct, forbid_unknown_fields=True):
 def load_curves(
     curves: PresetName | dict[str, RatingCurve], folder: Path = Path()
 ) -> dict[str, RatingCurve]:
-    """The rating curve of each metric, from a file of ``earmeter evaluate``."""
+    """Each metric's curve by its name in lower case, from a file of ``earmeter evaluate``."""
     if isinstance(curves, dict):
-        return curves
+        return {str(name).lower(): curve for name, curve in curves.items()}
     if not isinstance(curves, str | os.PathLike):
         raise InputError(f"ratings is the path of a file, not {curves!r:.40}")
     path = folder / os.path.expanduser(curves)
@@ -134,9 +138,9 @@ def load_curves(
 def write_preset(path: Path, table: dict[str, Any]) -> None:
     import tomli_w
 
-    path.write_text(
-        tomli_w.dumps({"format": FORMAT} | _without_none(msgspec.to_builtins(table))), "utf-8"
-    )
+    text = tomli_w.dumps({"format": FORMAT} | _without_none(msgspec.to_builtins(table)))
+    with replacing(path) as partial:
+        partial.write_text(text, "utf-8")
 
 
 def _without_none(value: Any) -> Any:

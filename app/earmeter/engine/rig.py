@@ -1,5 +1,6 @@
 """A rig: which channel plays which role, and what is measured on it."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from msgspec import Struct, field, structs
@@ -88,7 +89,7 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
                 raise ValueError(
                     f"{role} has {len(metrics)} metrics, and may have at most {MOST_METRICS}"
                 )
-            if len({metric.name for metric in metrics} - _OTHER_SCORES) < len(metrics):
+            if len({metric.name.lower() for metric in metrics} - _OTHER_SCORES) < len(metrics):
                 raise ValueError(f"a metric for {role} has the name of another score")
             if toolbox := next((metric for metric in metrics if metric.toolbox), None):
                 raise ValueError(f"{toolbox.name} needs a whole file, so it cannot run live")
@@ -113,6 +114,29 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
         """Whether the gains of both microphones of this in-ear role's earpiece are known."""
         return {inner, inner.replace("iem", "oem")} <= self.calibration.keys()
 
+    def wired_like(self, other: "Rig") -> "Rig | None":
+        """With the channels and the calibration that another rig has for the same microphones.
+
+        None if that rig has no microphone for this one's first role.
+        """
+        same = dict(zip(("iem", "oem"), other.tuned, strict=False))
+        same |= zip(("left", "right"), other.ears or (), strict=False)
+        roles = *self.channels, "reference"
+        names = {role: role if role in other.channels else same.get(role, role) for role in roles}
+        channels = {role: other.channels[n] for role, n in names.items() if n in other.channels}
+        if next(iter(self.channels)) not in channels:
+            return None
+        return structs.replace(self, channels=channels).calibrated(other.offsets_db)
+
+    @property
+    def offsets_db(self) -> dict[int, float]:
+        """The calibration by channel, as it belongs to a microphone whatever its role."""
+        return {self.channels[r]: db for r, db in self.calibration.items() if r in self.channels}
+
+    def calibrated(self, offsets_db: Mapping[int, float]) -> "Rig":
+        known = {role: offsets_db[n] for role, n in self.channels.items() if n in offsets_db}
+        return structs.replace(self, calibration=self.calibration | known)
+
     def with_chain(self) -> "Rig":
         """With the usual stages, unless it has some or cannot have any."""
         if self.chain or self.plugins or not self.tuned:
@@ -135,6 +159,15 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
     def srmr_scores(self) -> dict[str, Metric]:
         """The metric behind the key of each SRMR score."""
         return {f"{role}.{m.name}": m for role in self.scored_roles for m in self.metrics_for(role)}
+
+    @property
+    def rated_scores(self) -> dict[str, RatingCurve]:
+        """The curve of each score that has one, by its key."""
+        keys = (*self.srmr_scores, *(f"{role}.quality" for role in self.quality_roles))
+        names = {key: key.partition(".")[2].lower() for key in keys}
+        if self.ears:
+            names["intelligibility"] = "intelligibility"
+        return {key: self.ratings[name] for key, name in names.items() if name in self.ratings}
 
     @property
     def quality_roles(self) -> list[str]:

@@ -7,6 +7,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from msgspec import structs
 
 from earmeter.engine.enhancers import by_stage
@@ -32,28 +33,48 @@ def load_rig(
 ) -> Rig:
     """A rig by its name or its file, with these settings in place of its own unless None."""
     given = settings.pop("plugins", None) or ()
-    listed = given if isinstance(given, list | tuple) else [given]
-    plugins = given if isinstance(given, dict) else load_plugins(listed)
+    plugins = given if isinstance(given, dict) else load_plugins(_listed(given))
     if isinstance(preset, str) and preset in shipped_names("rig"):
         preset = _shipped_rig(preset)
     rig = preset if isinstance(preset, Rig) else _read_rig(preset, plugins)
-    changes = {key: value for key, value in settings.items() if value is not None}
-    changes["plugins"] = rig.plugins | plugins
-    if "model" in changes:
-        changes["model"] = load_model(changes["model"])
-    if "ratings" in changes:
-        changes["ratings"] = load_curves(changes["ratings"])
+    changes = {key: _plain(value) for key, value in settings.items() if value is not None}
     if channels is not None:
         if not isinstance(channels, Mapping) or not all(
             isinstance(number, Integral) for number in channels.values()
         ):
             raise InputError("channels must map roles to numbers, as in {'iem': 1, 'oem': 2}")
         changes["channels"] = {str(role).lower(): int(n) for role, n in channels.items()}
-    kept: dict[str, Any] = structs.asdict(rig) | {"channels": dict(rig.channels)}
-    try:
-        return Rig(**kept | changes)
-    except (ValueError, TypeError) as error:
-        raise InputError(str(error)) from None
+    changes = _resolved(changes, Path()) | {"plugins": rig.plugins | plugins}
+    return convert(structs.asdict(rig) | changes, Rig, None)
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers and any mapping, as the types that a file would give."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _resolved(table: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The keys of a rig, with the models, metrics and curves that they name loaded."""
+    for key in table.keys() & {"scale", "intelligibility_at"}:
+        table[key] = str(table[key]).lower()
+    if "quality" in table:
+        table["quality"] = [str(role).lower() for role in _listed(table["quality"])]
+    if "model" in table:
+        table["model"] = load_model(table["model"], folder)
+    if "ratings" in table:
+        table["ratings"] = load_curves(table["ratings"], folder)
+    if isinstance(metrics := table.get("metrics"), dict):
+        table["metrics"] = {
+            role: [m if isinstance(m, dict) else load_metric(m, folder) for m in _listed(names)]
+            for role, names in metrics.items()
+        }
+    return table
+
+
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple | set) else [value]
 
 
 @cache
@@ -71,21 +92,11 @@ def rig_from(table: dict[str, Any], path: Path, plugins: Mapping[str, Any]) -> R
     if "plugins" in table:
         raise InputError(f"{path}: a preset never runs code; name a plug-in with --plugin FILE")
     table["plugins"] = dict(plugins)
-    for key in table.keys() & {"scale", "intelligibility_at"}:
-        table[key] = str(table[key]).lower()
     with suppress(KeyError, TypeError):  # 0.2.0 saved a threshold that the talker detector replaced
         del table["chain"]["canceller"]["freeze_db"]
     table["origin"] = path.stem if path.is_relative_to(SHIPPED) else str(path.resolve())
     try:
-        table["model"] = load_model(table.get("model"), path.parent)
-        if "ratings" in table:
-            table["ratings"] = load_curves(table["ratings"], path.parent)
-        if isinstance(metrics := table.get("metrics"), dict):
-            for role, names in metrics.items():
-                listed = names if isinstance(names, list) else [names]
-                metrics[role] = [
-                    m if isinstance(m, dict) else load_metric(m, path.parent) for m in listed
-                ]
+        table = _resolved(table, path.parent)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return convert(table, Rig, path)

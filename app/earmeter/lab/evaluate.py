@@ -1,6 +1,7 @@
 """How well metrics agree with a listening test."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -24,11 +25,17 @@ class Evaluation:
         if not metrics and not columns:
             intrusive = ("pesq", "stoi") if all(item.reference for item in self.rated) else ()
             metrics = ("quality", "srmr-iem", "srmr-norm", *intrusive)
-        self._measures = dict(map(measure, metrics))
+        found = {given: measure(given) for given in metrics}
+        files = {(own.lower(), Path(given.lower()).resolve()) for given, (own, _) in found.items()}
+        shared = {own for own, count in Counter(own for own, _ in files).items() if count > 1}
+        # Two files of one name go by their paths.
+        self._measures = {
+            given if own.lower() in shared else own: score for given, (own, score) in found.items()
+        }
         if both := self._measures.keys() & columns:
             raise InputError(f"'{both.pop()}' is named both as a metric and as a column")
         for item in self.rated if self._measures else ():
-            if not os.path.isfile(item.file):
+            if not os.path.exists(item.file):
                 raise self._table.fault(item.row, f"there is no file {item.file}")
 
     def scored(self) -> Iterator[dict[str, float]]:

@@ -7,9 +7,11 @@ from math import prod
 
 import numpy as np
 
+from earmeter.engine.rig_files import load_rig
 from earmeter.errors import InputError
 from earmeter.lab.data_set import Case, require_fewer
-from earmeter.offline.intelligibility import intelligibility
+from earmeter.offline.intelligibility import Estimate
+from earmeter.offline.spool import Spool
 from earmeter_dsp.binaural.head import Head
 from earmeter_dsp.binaural.scene import Placement, Scene
 from earmeter_dsp.core import Floats
@@ -20,6 +22,7 @@ PAPER_SNRS_DB = (-6.0, -12.0, -18.0)
 
 _LEAD = RATE_HZ  # of noise before the excerpt, to fill the room
 _PEAK = 0.9
+_MOST_PIECE = 20 * RATE_HZ
 
 
 @dataclass(frozen=True)
@@ -48,51 +51,68 @@ class Simulation:
         require_fewer(prod(map(len, axes)))
         try:
             Scene(self.head, np.ones(1, np.float32), [], self.rt60_s)
+            for _, placement in self.background:
+                self.head.measured_deg(placement.azimuth_deg)
             return [
-                Condition(speech, noise, Placement(talker).azimuth_deg, Placement(azimuth, snr))
+                Condition(
+                    speech, noise, self._placed(talker).azimuth_deg, self._placed(azimuth, snr)
+                )
                 for speech, noise, talker, azimuth, snr in product(*axes)
             ]
         except ValueError as error:
             raise InputError(str(error)) from None
 
-    def stems(self, condition: Condition, number: int) -> tuple[Floats, Floats]:
-        """Speech and noise at the ears, each (samples, 2). The number picks the excerpts."""
+    def _placed(self, azimuth_deg: float, snr_db: float = 0) -> Placement:
+        """In the direction that will be heard, which is the nearest that was measured."""
+        return Placement(self.head.measured_deg(Placement(azimuth_deg).azimuth_deg), snr_db)
+
+    def stems(self, condition: Condition, number: int) -> Iterator[tuple[Floats, Floats]]:
+        """Speech and noise at the ears in pieces, each (samples, 2). `number` seeds them."""
         random = np.random.default_rng((self.seed, number))
         speech = self.speeches[condition.speech]
         sounds, placements = zip(
             (self.noises[condition.noise], condition.placement), *self.background, strict=True
         )
-        excerpts = [excerpt(sound, _LEAD + speech.size, _LEAD, random) for sound in sounds]
         scene = Scene(
-            self.head, np.pad(speech, (_LEAD, 0)), excerpts, self.rt60_s, self.seed, _LEAD
-        )
-        voice, noise = scene.render(_LEAD + speech.size, condition.speech_azimuth_deg, placements)
-        gain = np.float32(
-            min(1, _PEAK / max(np.abs(x).max() for x in (voice, noise, voice + noise)))
-        )
-        return gain * voice[_LEAD:], gain * noise[_LEAD:]
+            self.head, np.pad(speech, (_LEAD, 0)),
+            [excerpt(sound, _LEAD + speech.size, _LEAD, random) for sound in sounds],
+            self.rt60_s, self.seed, _LEAD,
+        )  # fmt: skip
+        scene.render(_LEAD, condition.speech_azimuth_deg, placements)
+        for size in piece_sizes(speech.size):
+            yield scene.render(size, condition.speech_azimuth_deg, placements)
 
     def cases(self, conditions: Iterable[Condition]) -> Iterator[Case]:
         for number, condition in enumerate(conditions):
-            speech, noise = self.stems(condition, number)
+            stems, peak, estimate = Spool(may_spill=True), _PEAK, Estimate(load_rig("binaural"))
+            for speech, noise in self.stems(condition, number):
+                stems.append(sounds := np.stack((speech + noise, speech, noise), axis=1))
+                peak = max(peak, float(np.abs(sounds).max()))
+                estimate.add(None, RATE_HZ, speech, noise, None)
+            gain, names = np.float32(_PEAK / peak), ("mixture", "speech", "noise")
             yield (
-                {"mixture": speech + noise, "speech": speech, "noise": noise},
+                (dict(zip(names, gain * piece.swapaxes(0, 1), strict=True)) for piece in stems),
                 {
                     "speech_name": condition.speech,
                     "noise_name": condition.noise,
                     "speech_azimuth_deg": condition.speech_azimuth_deg,
                     "noise_azimuth_deg": condition.placement.azimuth_deg,
                     "snr_db": condition.placement.snr_db,
-                    "listener": round(intelligibility(None, RATE_HZ, speech, noise).score or 0, 4),
+                    "listener": round(estimate.result().score or 0, 4),
                     "score": None,  # for the lab's own listeners
                 },
             )
 
 
+def piece_sizes(size: int) -> list[int]:
+    """Equal pieces of a sound, which keep the memory that a long one takes within bounds."""
+    edges = np.linspace(0, size, -(-size // _MOST_PIECE) + 1).astype(int)
+    return list(np.diff(edges).tolist())
+
+
 def excerpt(sound: Floats, size: int, lead: int, random: np.random.Generator) -> Floats:
     """From a random place with sound after its lead, and no seam if the sound is long enough."""
-    sound = np.tile(sound, -(-size // sound.size))
-    heard = np.cumsum(sound != 0)
-    starts = np.flatnonzero(heard[size - 1 :] > heard[lead - 1 : sound.size - size + lead])
-    start = random.choice(starts) if starts.size else np.argmax(sound != 0) - lead
-    return sound.take(np.arange(start, start + size), mode="wrap")
+    start = int(random.integers(-size % sound.size + 1))
+    if not (found := np.resize(np.roll(sound, -start), size))[lead:].any():
+        found = np.resize(np.roll(sound, lead - np.argmax(sound != 0)), size)
+    return found.copy()  # or it would keep the whole last repeat in memory

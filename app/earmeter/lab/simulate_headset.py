@@ -8,7 +8,8 @@ import numpy as np
 
 from earmeter.errors import InputError
 from earmeter.lab.data_set import Case, require_fewer
-from earmeter.lab.simulate import excerpt
+from earmeter.lab.simulate import excerpt, piece_sizes
+from earmeter.offline.spool import Spool
 from earmeter_dsp.core import Floats
 from earmeter_dsp.headset_simulator.acoustics import Acoustics, Kind
 from earmeter_dsp.headset_simulator.electronics import Faults
@@ -63,9 +64,18 @@ class HeadsetSimulation:
             other and np.resize(other[0], speech.size) for other in (self.bystander, self.playback)
         )
         headset = Headset(acoustics, faults, random, speech, [sound], bystander, playback, _LEAD)
-        stems = headset.render(speech.size, situation)
-        inner_db = 20 * np.log10(stems.voice[_LEAD:, 0].std() / stems.noise[_LEAD:, 0].std())
-        sounds = {"mixture": stems.mixture, "speech": stems.voice, "noise": stems.noise}
+        del sound, bystander, playback
+        stems, energies, done = Spool(may_spill=True), np.zeros(2), 0
+        for size in (_LEAD, *piece_sizes(speech.size - _LEAD)):
+            piece = headset.render(size, situation)
+            stems.append(np.column_stack((piece.mixture, *piece[:2], speech[done : done + size])))
+            energies += [bool(done) * size * stem[:, 0].var() for stem in piece[:2]]
+            done += size
+        inner_db = 10 * np.log10(energies[0] / energies[1])
+        sounds = (
+            {"mixture": x[:, :2], "speech": x[:, 2:4], "noise": x[:, 4:6], "reference": x[:, 6]}
+            for x in stems
+        )
         facts: dict[str, object] = {
             "speech_name": name,
             "noise_name": noise,
@@ -77,4 +87,4 @@ class HeadsetSimulation:
             facts["inner_microphone"] = "sensor" if acoustics.is_sensor else "in-ear"
         if self.with_faults:
             facts |= {k: round(v, 2) if np.isfinite(v) else "" for k, v in asdict(faults).items()}
-        return sounds | {"reference": speech}, facts
+        return sounds, facts

@@ -11,7 +11,7 @@ from earmeter.errors import InputError
 from earmeter.lab.fit import Design, fit
 from earmeter.offline.intelligibility import checked_stems, stem_rows_of
 from earmeter.sources.file import AudioFile
-from earmeter.table import Table, column_key, read_table
+from earmeter.table import Table, read_table
 from earmeter_dsp.binaural.band_snr import FrontEnd
 from earmeter_dsp.binaural.evidence import Evidence, from_stems
 from earmeter_dsp.binaural.mapping import BandSet, Kind, Model
@@ -50,7 +50,7 @@ class Manifest:
 
     def __init__(self, path: Path, label: str, hold_out: Sequence[str]) -> None:
         self._table: Table = read_table(path, ["speech", "noise", "noise_name", label])
-        if not any(cells[column_key(label)] for _, cells in self._table.rows):
+        if not any(cells[label] for _, cells in self._table.rows):
             raise InputError(
                 f"{path}: the column '{label}' is empty; fill in your listeners' scores, "
                 "or train on the listener model's with --label listener"

@@ -67,15 +67,23 @@ def diagnose(
     )
     if rig.channels.keys() != {"iem", "oem"}:
         raise InputError("the channels must be those of one earpiece, as in iem=1,oem=2")
+    if rig.channels["iem"] == rig.channels["oem"]:
+        raise InputError(
+            f"iem and oem are both channel {rig.channels['iem']}, but must be two microphones"
+        )
     monitor, inspections = Monitor(rig, rate), (Inspection(rate), Inspection(rate))
-    tally = _Tally()
+    tally, differ = _Tally(), False
     for piece in pieces:
         monitor.require_channels(piece.shape[1])
         for inspection, number in zip(inspections, rig.channels.values(), strict=True):
             inspection.push(np.ascontiguousarray(piece[:, number - 1]))
         tally.add(monitor.push(piece))
+        first, second = (piece[:, number - 1] for number in rig.channels.values())
+        differ = differ or not np.array_equal(first, second)
     inspections[0].require_length(_LEAST_MS)
     Inspection.require_sound(*inspections)
+    if not differ:
+        raise InputError("the channels of iem and oem are identical: is the recording mono?")
     return tally.report(calibrated=rig.is_calibrated("iem"))
 
 

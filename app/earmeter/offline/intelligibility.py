@@ -13,6 +13,7 @@ from earmeter.engine.preset_files import PresetName
 from earmeter.engine.rig import LEAST_SPEECH_S, Rig
 from earmeter.engine.rig_files import load_rig
 from earmeter.errors import InputError
+from earmeter.offline.reference import require_covered
 from earmeter_dsp.binaural.band_snr import speech_hops
 from earmeter_dsp.binaural.evidence import Evidence, Source, from_blind, from_stems, stem_rows
 from earmeter_dsp.binaural.intelligibility import Intelligibility, Judge, mean_of
@@ -30,7 +31,7 @@ _DROWNING = 10 ** (6 / 10)
 _SPOKEN_SHARE = 0.8  # of the hops of running speech
 _NEAR = 4  # hops
 _PIECE = 64 * HOP
-_MOST_OFFSET = 10 * RATE_HZ  # between the start of a reference and that of the recording
+MOST_OFFSET = 10 * RATE_HZ  # between the start of a reference and that of the recording
 
 
 def intelligibility(
@@ -65,7 +66,8 @@ def intelligibility(
 class Estimate:
     """Takes a recording whole, or stretch by stretch."""
 
-    def __init__(self, rig: Rig) -> None:
+    def __init__(self, rig: Rig, whole: bool = True) -> None:
+        self._whole = whole
         self._judge, self._talker_deg = Judge(rig.model, rig.scale), rig.talker_deg
         self._source: Source = "blind"
         self._windows: list[Intelligibility] = []
@@ -89,7 +91,7 @@ class Estimate:
                 _checked(audio, rate, "audio", 2),
                 _checked(reference, rate, "reference", 1),
             )
-            self._source, stems = "reference", _separated(talker[0], ears)
+            self._source, stems = "reference", _separated(talker[0], ears, self._whole)
         else:
             return self._add_blind(_checked(audio, rate, "audio", 2))
         rows, critical = stem_rows_of(*stems), self._judge.needs_critical_bands
@@ -182,13 +184,15 @@ def stem_windows(rows: Floats, critical: bool, source: Source) -> list[Evidence]
     return [from_stems(window, critical, source) for window in split_windows(rows)]
 
 
-def _separated(talker: Floats, ears: Floats) -> tuple[Floats, Floats]:
+def _separated(talker: Floats, ears: Floats, whole: bool) -> tuple[Floats, Floats]:
     from earmeter_dsp.binaural import reference as paths  # brings in SciPy, which is slow
 
-    size, start = ears.shape[1], 6 * _MOST_OFFSET
+    size, start = ears.shape[1], 6 * MOST_OFFSET
     offset = paths.find_delay(
-        talker[:start], ears[:, :start], min(_MOST_OFFSET, max(size, talker.size))
+        talker[:start], ears[:, :start], min(MOST_OFFSET, max(size, talker.size))
     )
+    if whole:
+        require_covered(talker, max(ears, key=np.var), offset)
     aligned = segment(talker, -offset, size - offset)
     speech = np.empty_like(ears)
     edges = np.linspace(0, size, -(-size // paths.CONTEXT) + 1).astype(int).tolist()

@@ -1,17 +1,22 @@
 """The rows of ``earmeter intelligibility``: one for each file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import repeat
 from pathlib import Path
+from typing import Any
 
 from earmeter.audio import require_channel
 from earmeter.engine.rig import Rig
+from earmeter.engine.rig_files import load_rig
 from earmeter.errors import InputError, NothingToHearError
-from earmeter.offline.intelligibility import Estimate
+from earmeter.offline.intelligibility import MOST_OFFSET, Estimate
 from earmeter.sources.file import AudioFile
+from earmeter.sources.folders import recording_at, recording_of
+from earmeter.sources.recording import Recording, as_recorded, speech_column
 from earmeter_dsp.binaural.intelligibility import Intelligibility
 from earmeter_dsp.core import Floats
 from earmeter_dsp.resample import resampled
+from earmeter_dsp.spectra import RATE_HZ
 
 _STRETCH_S = 120
 
@@ -21,7 +26,8 @@ class IntelligibilityRows:
 
     def __init__(
         self,
-        rig: Rig,
+        channels: Mapping[str, int] | None,
+        settings: Mapping[str, Any],
         inputs: Sequence[Path],
         tracks: Sequence[Path],
         speech: Path | None,
@@ -29,14 +35,17 @@ class IntelligibilityRows:
         reference: Path | None,
         with_bands: bool,
     ) -> None:
+        """`settings` are keys of a rig. They and the `channels` replace a recording's own."""
+        rig = load_rig("binaural", channels, **settings)
         if rig.ears is None:
             raise InputError("--channels must name both ears, as in left=1,right=2")
         if (speech or noise) and (reference or "reference" in rig.channels):
             raise InputError("give the speech and noise stems or a reference, not both")
-        folders = [path for path in inputs if path.is_dir()]
+        folders = [path for path in inputs if path.is_dir() and not recording_at(path)]
         if (folders or len(inputs) > 1) and any(p and p.is_file() for p in (speech, noise)):
             raise InputError("a stem belongs to one mixture: for several, give folders of stems")
-        self._rig, self._ears, self._folders, self._with_bands = rig, rig.ears, folders, with_bands
+        self._rig, self._folders, self._with_bands = rig, folders, with_bands
+        self._channels, self._settings = channels, settings
         if tracks and (folders or len(inputs) > 1):
             raise InputError("--track belongs to one file, so name only that one")
         self._tracks, self._companions = (
@@ -71,19 +80,31 @@ class IntelligibilityRows:
             )
         return row
 
+    def _rig_for(self, path: Path) -> Rig:
+        if not (folder := recording_of(path)):
+            return self._rig
+        own = Recording(folder).usual_rig()
+        kept: dict[str, Any] = {"talker_deg": own.talker_deg}
+        if not (self._settings.get("model") or self._settings.get("scale")):
+            kept |= {"model": own.model, "scale": own.scale}
+        rig = load_rig(load_rig("binaural", **kept), **self._settings)
+        return as_recorded(path, rig, self._channels)
+
     def _estimate(self, path: Path) -> Intelligibility:
         """A long file goes stretch by stretch, so that memory does not grow with it."""
-        file, rig = AudioFile(path, *self._tracks), self._rig
+        file, rig = AudioFile(path, *self._tracks), self._rig_for(path)
+        assert rig.ears
         columns = {
             role: require_channel(number, file.channels, f" for the role {role}")
             for role, number in rig.channels.items()
         }
-        ears = [columns[role] for role in self._ears]
+        ears = [columns[role] for role in rig.ears]
         own_reference = [columns["reference"]] if "reference" in columns else []
+        own_reference *= not any(self._companions.values())
         count = max(1, round(file.duration_s / _STRETCH_S))
         seconds = int(file.duration_s / count) + 1
         companions = [self._companion(file, n, ears, seconds, count) for n in self._companions]
-        estimate, failures = Estimate(rig), []
+        estimate, failures = Estimate(rig, whole=count == 1), []
         stretches = file.stretches(seconds, ears + own_reference)
         for audio, speech, noise, reference in zip(stretches, *companions, strict=False):
             reference = audio[:, 2] if reference is None and own_reference else reference
@@ -102,7 +123,7 @@ class IntelligibilityRows:
     ) -> Iterator[Floats | None]:
         if (given := self._companions[name]) is None:
             return repeat(None)
-        if given.is_dir():
+        if given.is_dir() and not recording_at(given):
             within = next(
                 (f for f in self._folders if mixture.path.is_relative_to(f)), mixture.path.parent
             )
@@ -115,11 +136,18 @@ class IntelligibilityRows:
             )
         if not file.duration_s:
             raise InputError(f"the {name} is empty")
+        if count > 1 and file.duration_s < mixture.duration_s - MOST_OFFSET / RATE_HZ:
+            raise InputError(
+                f"the reference lasts only {file.duration_s:g} s of the audio's "
+                f"{mixture.duration_s:g} s; cut the audio, or pad the reference with silence"
+            )
         # A stem with all the mixture's channels has its ears in the same places.
         columns = (
             ears
             if name != "reference" and file.channels == mixture.channels
             else range(file.channels)
         )
+        if name == "reference" and recording_of(given):
+            columns = [speech_column(given)]
         stretches = file.stretches(seconds if count > 1 else 2 * _STRETCH_S, columns)
         return (resampled(s.T, file.sample_rate, mixture.sample_rate).T for s in stretches)

@@ -26,7 +26,7 @@ class Spool:
             if self._file is None:
                 self._file = tempfile.TemporaryFile()  # noqa: SIM115
                 weakref.finalize(self, self._file.close)
-            chunk = np.concatenate(self._parts)
+            chunk = np.ascontiguousarray(np.concatenate(self._parts))
             self._file.write(chunk.data)
             self._shapes.append(chunk.shape)
             self._parts, self._bytes = [], 0

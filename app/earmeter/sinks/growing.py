@@ -2,6 +2,7 @@
 
 import os
 import struct
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,10 +11,26 @@ _FLOAT, _TOO_LONG = 3, 0xFFFFFFFF
 
 
 class GrowingFile:
-    """What is written waits in memory until `flush`, which adds all of it or none."""
+    """What is written waits in memory until `flush`, which adds all of it or none.
 
-    def __init__(self, path: Path) -> None:
-        self._file = path.open("wb", buffering=0)
+    Raises FileExistsError if the file exists, unless told to `overwrite` it, and even then if
+    another program is still writing it.
+    """
+
+    def __init__(self, path: Path, overwrite: bool = False) -> None:
+        path.touch(exist_ok=overwrite)
+        self._file = path.open("r+b", buffering=0)
+        if sys.platform != "win32":
+            import fcntl
+
+            try:
+                fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                self._file.close()
+                raise FileExistsError(path) from None
+            except OSError:
+                pass  # some network drives have no locks
+        self._file.truncate(0)
         self._state: tuple[int, list[bytes]] = 0, []
 
     def write(self, data: bytes | str) -> None:
@@ -49,8 +66,10 @@ class GrowingWav(GrowingFile):
     soundfile states a file's length only when it is closed, which a killed program never does.
     """
 
-    def __init__(self, path: Path, sample_rate: int, channels: int) -> None:
-        super().__init__(path)
+    def __init__(
+        self, path: Path, sample_rate: int, channels: int, overwrite: bool = False
+    ) -> None:
+        super().__init__(path, overwrite)
         self._rate, self._channels = sample_rate, channels
         self.write(self.header(0))
 

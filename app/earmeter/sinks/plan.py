@@ -23,6 +23,8 @@ class Outlets:
     lsl: Literal["machine", "network"] | None = None
     listen: Literal["raw", "processed"] | None = None
     output: str = "default"
+    overwrite: bool = False
+    """Whether the recording may take the place of an earlier one."""
 
     @property
     def needs_real_time(self) -> bool:
@@ -40,7 +42,7 @@ class Outlets:
             if self.lsl:
                 session.add(lambda: LslOut(session.monitor.titles, self.lsl == "network"))
             if folder := self.record:
-                session.add(lambda: Recorder.of(session, folder))
+                session.add(lambda: Recorder.of(session, folder, self.overwrite))
         except BaseException:
             session.close()
             raise

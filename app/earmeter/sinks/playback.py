@@ -40,6 +40,8 @@ class Playback(Sink):
         self._roles = rig.tuned[:1] or rig.ears or tuple(rig.channels)[:1]
         self._session, self._name = session, device
         self._waiting: queue.Queue[Pair] = queue.Queue(12)
+        after = 1 if ENHANCED in rig.scored_roles else len(self._roles)
+        self._left_over = np.zeros((0, len(self._roles) + after), np.float32)
         self._closed = threading.Event()
         self._process: AudioProcess | None = None
         self._thread = threading.Thread(target=self._run, name="earmeter-playback", daemon=True)
@@ -54,9 +56,14 @@ class Playback(Sink):
     def _hear(self, hop: Mapping[str, Analysis]) -> None:
         raw = np.column_stack([hop[role].audio for role in self._roles])
         processed = hop[ENHANCED].audio[-len(raw) :, None] if ENHANCED in hop else raw
-        if not self._session.hurrying:
+        # At a rate such as 11,025 Hz, a hop brings a sample more or less than the last one did.
+        both = np.vstack((self._left_over, np.hstack((raw, processed))))
+        whole = len(both) // HOP * HOP
+        self._left_over, ears = both[whole:], raw.shape[1]
+        for start in () if self._session.hurrying else range(0, whole, HOP):
             with suppress(queue.Full):
-                self._waiting.put_nowait((raw[-HOP:], processed[-HOP:]))
+                piece = both[start : start + HOP]
+                self._waiting.put_nowait((piece[:, :ears].copy(), piece[:, ears:].copy()))
 
     def _run(self) -> None:
         try:

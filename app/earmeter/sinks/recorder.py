@@ -3,8 +3,8 @@
 import csv
 import errno
 import os
+import shutil
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import datetime, timedelta
 from importlib.metadata import version
 from pathlib import Path
@@ -46,20 +46,28 @@ class Recorder(Sink):
     """
 
     def __init__(
-        self, folder: Path, source: Source, rig: Rig, from_start: bool, ago_s: float = 0
+        self,
+        folder: Path,
+        source: Source,
+        rig: Rig,
+        from_start: bool,
+        ago_s: float = 0,
+        overwrite: bool = False,
     ) -> None:
         self.folder, self.stopped = folder.absolute(), False
-        self._source, self._rig, self._ago_s = source, rig, ago_s
+        self._source, self._rig, self._ago_s, self._overwrite = source, rig, ago_s, overwrite
         self._monitor = Monitor(rig, source.sample_rate, device=source.wired)
         self._analyses, self._in_gap = not from_start, False
         self._position = self._flushed = 0
         self._files: list[GrowingFile] = []
 
     @classmethod
-    def of(cls, session: Session, folder: Path) -> "Recorder":
+    def of(cls, session: Session, folder: Path, overwrite: bool = False) -> "Recorder":
         """From now on."""
         rig = session.monitor.rig.with_values(session.monitor.values)
-        return cls(folder, session.source, rig, from_start=not session.position)
+        return cls(
+            folder, session.source, rig, from_start=not session.position, overwrite=overwrite
+        )
 
     @classmethod
     def running_in(cls, session: Session) -> "Recorder | None":
@@ -87,6 +95,11 @@ class Recorder(Sink):
         try:
             if not self.stopped:
                 work()
+        except FileExistsError:
+            self.problem = printable(
+                f"nothing is being recorded: another recording has taken {self.folder}"
+            )
+            self._stop()
         except OSError as error:
             self.problem = printable(
                 f"the recording in {self.folder} stopped after {self.seconds:.1f} s: "
@@ -100,16 +113,21 @@ class Recorder(Sink):
             self._files.pop().close()
 
     def _begin(self, block: Block) -> None:
-        """A new folder takes its name once it would open."""
-        source, rig = self._source, self._rig
+        """A new folder takes its name once it would open, in one step that only one program wins.
+
+        A folder that exists is claimed by its first file.
+        """
+        source, rig, overwrite = self._source, self._rig, self._overwrite
         fresh = os.name == "posix" and not self.folder.exists()  # Windows cannot rename open files
         place = self.folder.with_name(f".earmeter-{uuid4().hex}") if fresh else self.folder
         place.mkdir(parents=True, exist_ok=True)
         try:
+            self._files.append(events := GrowingFile(place / EVENTS, overwrite))
             save_rig(rig, place / PRESET)
-            self._files.append(events := GrowingFile(place / EVENTS))
-            self._files.append(GrowingWav(place / AUDIO, source.sample_rate, source.channels))
-            self._files.append(readings := GrowingFile(place / READINGS))
+            self._files.append(
+                GrowingWav(place / AUDIO, source.sample_rate, source.channels, overwrite)
+            )
+            self._files.append(readings := GrowingFile(place / READINGS, overwrite))
             self._events = csv.writer(events, lineterminator="\n")
             self._events.writerow(EVENT_COLUMNS)
             self._log = CsvLog(readings, self._monitor.titles)
@@ -124,8 +142,17 @@ class Recorder(Sink):
             )  # fmt: skip
             write_preset(place / HEADER, structs.asdict(header))
         finally:
-            with suppress(FileNotFoundError):
-                place.rename(self.folder) if fresh else None
+            if fresh:
+                self._move_in(place)
+
+    def _move_in(self, place: Path) -> None:
+        try:
+            place.rename(self.folder)
+        except OSError as error:
+            shutil.rmtree(place, ignore_errors=True)
+            if error.errno in (errno.ENOTEMPTY, errno.EEXIST):
+                raise FileExistsError(self.folder) from None
+            raise
 
     def _write(self, block: Block, flush: bool = True) -> None:
         audio = self._files[1]

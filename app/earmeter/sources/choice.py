@@ -11,7 +11,8 @@ from earmeter.sources.demo import demo
 from earmeter.sources.device import DeviceSource
 from earmeter.sources.devices import find_device, list_devices
 from earmeter.sources.file import AudioFile
-from earmeter.sources.recording import Recording, recording_at
+from earmeter.sources.folders import recording_at
+from earmeter.sources.recording import Recording
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,5 @@
 """A recording's folder, and its replay. docs/recordings.md describes the format."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping
@@ -18,14 +17,15 @@ from earmeter.engine.plugins import installed
 from earmeter.engine.preset_files import convert, read_table
 from earmeter.engine.reading import Event
 from earmeter.engine.rig import Rig
-from earmeter.engine.rig_files import rig_from
+from earmeter.engine.rig_files import load_rig, rig_from
 from earmeter.errors import InputError
 from earmeter.sources.file import AudioFile
+from earmeter.sources.folders import RECORDING_AUDIO, RECORDING_HEADER, recording_at, recording_of
 from earmeter.table import read_table as read_csv
 from earmeter.text import from_csv_cell
 
-HEADER, PRESET, AUDIO = "recording.toml", "preset.toml", "audio.wav"
-READINGS, EVENTS = "readings.csv", "events.csv"
+HEADER, AUDIO = RECORDING_HEADER, RECORDING_AUDIO
+PRESET, READINGS, EVENTS = "preset.toml", "readings.csv", "events.csv"
 EVENT_COLUMNS = "time_s", "kind", "name", "value"
 
 _KINDS = "marker", "set", "snapshot", "gap", "resume"
@@ -54,29 +54,55 @@ class Entry:
     value: float | None
 
 
-def recording_at(path: Path) -> Path | None:
-    """The folder, if the path is a recording or its header."""
-    folder = path.parent if path.name == HEADER else path
-    return folder if os.path.isfile(folder / HEADER) else None
+def _header(folder: Path) -> Header:
+    return convert(read_table(folder / HEADER), Header, folder / HEADER)
 
 
-def audio_of(path: Path, *tracks: Path) -> AudioFile:
-    """A file, a folder of tracks or a recording's audio, with any further tracks."""
-    return AudioFile(folder / AUDIO if (folder := recording_at(path)) else path, *tracks)
+def recorded_wiring(path: Path) -> Rig | None:
+    """The roles and the calibration, if the path is a recording or its audio."""
+    if not (folder := recording_of(path)):
+        return None
+    header, place = _header(folder), read_table(folder / PRESET).get("intelligibility_at")
+    return load_rig(
+        "single", header.roles, calibration=header.calibration, intelligibility_at=place
+    )
+
+
+def speech_column(path: Path) -> int:
+    """A file's first channel, or else a recording's reference or first role."""
+    roles = recorded.channels if (recorded := recorded_wiring(path)) else {"first": 1}
+    return roles.get("reference", next(iter(roles.values()))) - 1
+
+
+def as_recorded(path: Path, rig: Rig, channels: Mapping[str, int] | None = None) -> Rig:
+    """The rig for a file. A recording gives its calibration, and its roles if none are named."""
+    rig, recorded = load_rig(rig, channels), recorded_wiring(path)
+    if recorded is None:
+        return rig
+    if channels:
+        return rig.calibrated(recorded.offsets_db)
+    if wired := rig.wired_like(recorded):
+        return wired
+    raise InputError(
+        f"{path}: it was recorded with the roles {', '.join(recorded.channels)}, and this needs "
+        f"{', '.join(rig.channels)}; name those with --channels"
+    )
 
 
 class Recording(Source):
-    duration_s: float
-
     def __init__(self, path: Path) -> None:
         if not (folder := recording_at(path)):
             raise InputError(f"{path}: not a recording, which is a folder with a {HEADER} in it")
         self.folder, self.name = folder, str(folder)
-        self.header = convert(read_table(folder / HEADER), Header, folder / HEADER)
+        self.header = _header(folder)
         self._audio = AudioFile(folder / AUDIO)
         self.sample_rate, self.channels = self._audio.sample_rate, self._audio.channels
-        self.duration_s, self.wired = self._audio.duration_s, self.header.wired
+        self.wired = self.header.wired
         self.entries = _read_entries(folder / EVENTS)
+
+    @property
+    def duration_s(self) -> float:
+        return self._audio.duration_s
 
     def usual_rig(self, plugins: Mapping[str, Any] | None = None) -> Rig:
         """As it was recorded. It opens without its plug-ins too, and then says so."""

@@ -39,7 +39,8 @@ class SceneSource(Source):
         self, speech: Floats, noises: Sequence[Floats], head: Head | None = None, rt60_s: float = 0
     ) -> None:
         speech, *noises = checked_sounds(speech, *noises)
-        self._scene = Scene(head or kemar(), speech, noises, rt60_s)
+        self._head = head or kemar()
+        self._scene = Scene(self._head, speech, noises, rt60_s)
         self._layout: tuple[float, tuple[Placement, ...]] = 0.0, (Placement(),) * len(noises)
 
     def steer(self, talker_deg: float, noises: Sequence[tuple[float, float]]) -> None:
@@ -47,9 +48,12 @@ class SceneSource(Source):
         if len(noises) != len(self._layout[1]):
             raise InputError(f"the scene has {len(self._layout[1])} noises, not {len(noises)}")
         try:
-            self._layout = Placement(talker_deg).azimuth_deg, tuple(Placement(*n) for n in noises)
-        except ValueError as error:
+            talker, *others = Placement(talker_deg), *(Placement(*noise) for noise in noises)
+            for placement in (talker, *others):
+                self._head.measured_deg(placement.azimuth_deg)
+        except (ValueError, TypeError) as error:
             raise InputError(str(error)) from None
+        self._layout = talker.azimuth_deg, tuple(others)
 
     def stems(self, size: int = BLOCK) -> tuple[Floats, Floats]:
         """The next speech and noise at the ears, each (size, 2)."""

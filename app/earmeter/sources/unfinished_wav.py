@@ -1,13 +1,24 @@
-"""Finds the audio of a WAV file whose recorder stopped before it wrote the length."""
+"""Finds the audio that runs on past the length that a WAV file states."""
 
 import io
 import re
 import struct
 from typing import Any, BinaryIO
 
+from earmeter.errors import InputError
+
 _CHUNK = struct.Struct("<4sI")
 _TAGS = b"ID3", b"TAG", b"APET"
 _LOOK = 4096
+
+
+def require_one_wav(file: BinaryIO) -> None:
+    """Refuse WAV files that were joined end to end, of which only the first would be read."""
+    file.seek(0)
+    name, length = _CHUNK.unpack(file.read(_CHUNK.size).ljust(_CHUNK.size))
+    file.seek(_CHUNK.size + length)
+    if name == b"RIFF" and re.match(b".?RIFF....WAVE", file.read(13), re.DOTALL):
+        raise InputError("it is several WAV files joined end to end; join them in an audio editor")
 
 
 def unfinished_start(file: BinaryIO) -> int | None:

@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -136,6 +136,15 @@ class Bench(Sink):
             self.snapshots = (*self.snapshots, made)[-MOST_SNAPSHOTS:]
         self.session.send(Event("snapshot", name, made.scores[QUALITY].score))
         return made
+
+    def keep(self, earlier: Iterable[Snapshot]) -> None:
+        """Take over the snapshots of an earlier session."""
+        with self._lock:
+            self.snapshots = (*earlier, *self.snapshots)[-MOST_SNAPSHOTS:]
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Its values, as far as this chain has their parameters."""
+        self.set({a: value for a, value in snapshot.values.items() if a in self.values})
 
     def player(self, take: Take) -> Callable[[], tuple[Floats, Floats]]:
         """Gives the loop hop by hop, raw and through a chain that follows the values."""

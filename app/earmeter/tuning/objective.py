@@ -9,9 +9,10 @@ from earmeter import extras
 from earmeter.engine.enhancers import Enhancers, Values
 from earmeter.engine.quality import load_measure, measure_name
 from earmeter.errors import InputError
+from earmeter.offline.reference import delay_behind
 from earmeter.tuning import intrusive
 from earmeter.tuning.take import Take
-from earmeter_dsp.core import HOP_S, Floats, hops
+from earmeter_dsp.core import HOP_S, Floats, hops, segment
 from earmeter_dsp.spectra import HOP, RATE_HZ
 from earmeter_dsp.srmr.metric import Metric
 
@@ -66,9 +67,8 @@ def _against(name: str, take: Take) -> Callable[[Take, Floats], float]:
     if take.reference is None:
         raise InputError(f"{name} needs the clean speech: give a reference")
     extras.require("evaluate", "pesq", "pystoi")
-    from earmeter_dsp.alignment import lined_up  # brings in SciPy, which is slow
-
-    clean = lined_up(take.inner, take.reference)[1]
+    delay = delay_behind(take.reference, take.inner)
+    clean = segment(take.reference, -delay, take.inner.size - delay)
 
     def score(part: Take, sound: Floats) -> float:
         pair = np.stack((clean[: sound.size], sound))[:, part.first * HOP :]

@@ -2,23 +2,26 @@
 
 import threading
 from dataclasses import replace
+from pathlib import Path
 
 from earmeter.engine.analysers.intelligibility import RollingStems
 from earmeter.engine.compiling import compilation_note
 from earmeter.engine.session import Session
 from earmeter.sinks.plan import Plan
 from earmeter.sources.demo import BinauralDemo
-from earmeter.sources.recording import Recording
+from earmeter.sources.recording import Recording, recorded_wiring
 from earmeter.tuning.bench import Bench
 from earmeter.ui import raster
 from earmeter.ui.history import History
 from earmeter.ui.job import Job
+from earmeter.ui.memory import Memory
 
 
 class Feed:
     """With `adapt`, a source that the plan's rig does not suit gets its usual one."""
 
-    def __init__(self, plan: Plan, real_time: bool, adapt: bool) -> None:
+    def __init__(self, plan: Plan, real_time: bool, adapt: bool, memory: Memory) -> None:
+        self._memory = memory
         self.plan, self.note = plan, f"Opening {plan.choice.title}…"
         self.running: tuple[Session, Bench, History] | None = None
         self._stopped = threading.Event()
@@ -37,6 +40,10 @@ class Feed:
             rig = source.usual_rig(rig.plugins)
         elif adapt and source.channels < max(rig.channels.values()):
             rig = source.usual_rig()
+        if plan.choice.kind == "device":
+            rig = self._memory.calibrated(source.name, rig)
+        elif adapt and (recorded := recorded_wiring(Path(plan.choice.name))):
+            rig = rig.wired_like(recorded) or recorded
         self.plan, rig = replace(plan, rig=rig, source=None), rig.with_chain()
         if isinstance(source, BinauralDemo):
             source.stems = RollingStems(rig)

@@ -13,13 +13,19 @@ from earmeter.sinks.plan import Plan
 from earmeter.ui.window import Window
 
 _SWITCH_S = 0.0005
-_SETTLED_MS = 100
+_SETTLED_MS, _COLLECT_MS = 100, 2000
 
 
 def keep_smooth(window: Window) -> None:
-    """Settings of the whole process, without which frames are dropped."""
+    """Settings of the whole process, without which frames are dropped or Qt crashes."""
     # The analysis gives up the GIL for every kernel, and by default would wait 5 ms to get it back.
     sys.setswitchinterval(_SWITCH_S)
+    # Left to itself the collector runs on any thread, and Qt's objects must end on the window's.
+    gc.disable()
+    gc.freeze()
+    timer = QTimer(window, interval=_COLLECT_MS)
+    timer.timeout.connect(gc.collect)
+    timer.start()
     window.rebuilt.connect(lambda: QTimer.singleShot(_SETTLED_MS, _collect))
 
 

@@ -28,6 +28,8 @@ class Memory(msgspec.Struct):
     talker_deg: float = 0
     roles: dict[str, dict[str, int]] = {}
     """Of each device that has been used."""
+    calibrations: dict[str, dict[int, float]] = {}
+    """Of each device that has one, by channel."""
     theme: Literal["dark", "light"] = "dark"
     geometry: bytes = b""
     layouts: dict[str, bytes] = {}
@@ -61,6 +63,15 @@ class Memory(msgspec.Struct):
                     else None
                 )
         return None
+
+    def calibrated(self, device: str, rig: Rig) -> Rig:
+        """With what is known of this device's channels, where the rig itself says nothing."""
+        return rig.calibrated(self.calibrations.get(device, {}) | rig.offsets_db)
+
+    def keep_calibration(self, device: str, rig: Rig) -> None:
+        if rig.offsets_db:
+            self.calibrations[device] = self.calibrations.get(device, {}) | rig.offsets_db
+            self.save()
 
     def use(self, choice: Choice, rig: Rig) -> None:
         self.choice, self.preset, self.channels = choice, rig.origin, rig.channels

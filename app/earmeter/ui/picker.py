@@ -118,7 +118,10 @@ class Picker(QWidget):
 
     def _emit(self, preset: Rig | str, **settings: Any) -> None:
         try:
-            self.chosen.emit(self._choice, load_rig(preset, plugins=self._rig.plugins, **settings))
+            rig = load_rig(preset, plugins=self._rig.plugins, **settings)
+            if preset in shipped_names("rig"):  # it cannot know how these microphones are wired
+                rig = rig.wired_like(self._rig) or rig
+            self.chosen.emit(self._choice, rig)
         except InputError as error:
             self.display(self._choice, self._rig)
             self.refused.emit(str(error))

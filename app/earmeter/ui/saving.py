@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from earmeter.errors import InputError
+from earmeter.outputs import require_no_input
 
 
 def save_as(
@@ -20,6 +21,7 @@ def save_as(
     if not (path := QFileDialog.getSaveFileName(parent, title, name, kinds)[0]):
         return
     try:
+        require_no_input(Path(path))
         write(Path(path))
     except InputError as error:
         say(str(error))

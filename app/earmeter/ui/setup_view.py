@@ -184,10 +184,10 @@ class SetupView(QWidget):
         self.go.setEnabled(bool(self.meters and self.roles))
 
     def _go(self) -> None:
+        roles = {role: self.roles[role] for role in ROLES if role in self.roles}
         try:
-            rig = load_rig(
-                self._rig, {role: self.roles[role] for role in ROLES if role in self.roles}
-            )
+            # A calibration stays with its channel, whatever role that now has.
+            rig = load_rig(self._rig, roles, calibration={}).calibrated(self._rig.offsets_db)
         except InputError as error:
             self.hint.say(str(error), "yellow")
         else:

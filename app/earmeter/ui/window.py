@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
@@ -9,11 +10,13 @@ from PySide6.QtWidgets import QFileDialog, QMainWindow, QVBoxLayout, QWidget
 
 from earmeter.engine.rig import Rig
 from earmeter.engine.rig_files import load_rig
+from earmeter.outputs import forget_files
 from earmeter.sinks.plan import Plan
 from earmeter.sources.choice import Choice
 from earmeter.sources.demo import SCENES
 from earmeter.sources.devices import Device, list_devices
-from earmeter.sources.file import track_order
+from earmeter.sources.folders import recording_at, track_order
+from earmeter.tuning.bench import Snapshot
 from earmeter.ui import theme
 from earmeter.ui.context import Context
 from earmeter.ui.desk import Desk
@@ -60,6 +63,7 @@ class Window(QMainWindow):
         self._plan, self._real_time = Plan(Choice("demo", "headset"), load_rig("headset")), True
         self._setting_up: tuple[Choice, Rig | None] = self._plan.choice, None
         self._work: Work = "Monitor"
+        self._snapshots: tuple[Snapshot, ...] = ()
         self._devices: list[Device] | None = None
         self._scanning: Job[tuple[list[Device], list[Device]]] | None = None
 
@@ -102,12 +106,13 @@ class Window(QMainWindow):
     def listen(self, plan: Plan, real_time: bool = True, adapt: bool = False) -> None:
         """Start a session in place of whatever is running."""
         self._stop()
+        forget_files()
         self.setup.hide()
         self.offer.hide()
         self.message.clear()
         self.picker.display(plan.choice, plan.rig)
         self._plan, self._real_time, self._told_end = plan, real_time, False
-        self._feed = Feed(plan, real_time, adapt)
+        self._feed = Feed(plan, real_time, adapt, self.memory)
 
     def switch(self, plan: Plan, adapt: bool = False) -> None:
         """At the user's wish. OSC and LSL carry over, and a recording is never cut short."""
@@ -148,7 +153,7 @@ class Window(QMainWindow):
         if self.context and not self.context.session.ended and time_s >= self.context.history.end_s:
             self.context.session.hurry_until_s = time_s
         else:
-            self.switch(replace(self._plan, start_s=time_s, duration_s=None))
+            self._chosen(self._plan.choice, self._plan.rig, time_s)
 
     def take_up(self, work: Work) -> None:
         if self.desk:
@@ -207,6 +212,7 @@ class Window(QMainWindow):
     def _begin(self, feed: Feed) -> None:
         assert feed.running
         (session, bench, history), self._plan = feed.running, feed.plan
+        bench.keep(self._snapshots)
         self.context = Context(
             session, bench, history, TimeView(history), self.memory, self.message.flash
         )
@@ -214,8 +220,10 @@ class Window(QMainWindow):
         self.picker.display(self._plan.choice, self._plan.rig)
         self.listening.use(self.context, outlets.listen, outlets.output)
         # A demo or a timed run is no set-up to come back to.
-        if self._plan.choice.kind == "device" and self._plan.duration_s is None:
-            self.memory.use(self._plan.choice, self._plan.rig)
+        if self._plan.choice.kind == "device":
+            self.memory.keep_calibration(session.source.name, self._plan.rig)
+            if self._plan.duration_s is None:
+                self.memory.use(self._plan.choice, self._plan.rig)
         self._work = (
             "Tune" if self._plan.rig.origin == "tuning" or self._plan.rig.plugins else self._work
         )
@@ -248,7 +256,7 @@ class Window(QMainWindow):
         elif not self.setup.isHidden():
             self.setup.offer(inputs, *self._setting_up)
 
-    def _chosen(self, choice: Choice, rig: Rig) -> None:
+    def _chosen(self, choice: Choice, rig: Rig, start_s: float = 0) -> None:
         """What has been tuned stays, as long as the preset does."""
         if (
             self.context
@@ -256,14 +264,15 @@ class Window(QMainWindow):
             and (choice, rig.origin) == (self._plan.choice, self._plan.rig.origin)
         ):
             rig = rig.with_chain().with_values(self.context.bench.values)
-        self.switch(Plan(choice, rig))
+        self.switch(Plan(choice, rig, start_s=start_s))
 
     def _play(self, paths: list[str]) -> None:
         if paths:
             first, *tracks = sorted(paths, key=track_order)
-            self.switch(
-                Plan(Choice("file", first, None, tuple(tracks)), self._plan.rig), adapt=True
-            )
+            rig, before = self._plan.rig, self._plan.choice
+            if before.kind != "file" or recording_at(Path(before.name)):
+                rig = load_rig(rig, calibration={})  # that was of other microphones
+            self.switch(Plan(Choice("file", first, None, tuple(tracks)), rig), adapt=True)
 
     def _restyle(self) -> None:
         self._clear()
@@ -278,7 +287,7 @@ class Window(QMainWindow):
     def _build(self) -> None:
         if self.context:
             self.desk, self.time_bar = (
-                Desk(self.context, self._work),
+                Desk(self, self.context, self._work),
                 TimeBar(self.context, self.seek),
             )
             self._column.insertWidget(2, self.desk, 1000)
@@ -290,10 +299,10 @@ class Window(QMainWindow):
     def _clear(self) -> None:
         if self.desk and not self.presenting:
             self.desk.remember()
-        for part in filter(None, (self.desk, self.time_bar)):
-            self._column.removeWidget(part)
-            part.hide()
-            part.deleteLater()
+        if self.desk and self.time_bar:
+            self.desk.discard()
+            self.time_bar.hide()
+            self.time_bar.deleteLater()
         self.desk = self.time_bar = None
 
     def _stop(self) -> None:
@@ -302,6 +311,10 @@ class Window(QMainWindow):
         self.listening.use(None)
         if self.context:
             self.context.tuner.cancel()
+            self._snapshots = self.context.bench.snapshots
+            if self.context.bench.can_undo:  # what has been tuned outlasts a seek or a set-up
+                rig = self._plan.rig.with_chain().with_values(self.context.bench.values)
+                self._plan = replace(self._plan, rig=rig)
         if self._feed:
             self._feed.stop()
         self._feed = self.context = self.recording.context = None

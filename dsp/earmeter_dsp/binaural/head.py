@@ -7,6 +7,9 @@ import numpy as np
 from earmeter_dsp.core import Doubles, Floats
 from earmeter_dsp.spectra import FRAME, Spectra
 
+MOST_OFF_DEG = 10
+"""From a measured direction. CIPIC's heads have none between 80° and 100°."""
+
 
 @dataclass(frozen=True, eq=False)
 class Head:
@@ -17,8 +20,21 @@ class Head:
 
     def response(self, azimuth_deg: float) -> Floats:
         """The pair of responses measured nearest to a direction, shape (2, taps)."""
-        distance = np.abs((self.azimuths_deg - azimuth_deg + 180) % 360 - 180)
-        return np.asarray(self.responses[distance.argmin()])
+        return np.asarray(self.responses[np.abs(self._turns_deg(azimuth_deg)).argmin()])
+
+    def measured_deg(self, azimuth_deg: float) -> float:
+        """The direction that `response` gives for this one. Raises ValueError if far off."""
+        turn_deg = float(min(self._turns_deg(azimuth_deg), key=abs))
+        nearest_deg = round(azimuth_deg + turn_deg, 2) + 0.0
+        if abs(turn_deg) > MOST_OFF_DEG + 0.01:
+            raise ValueError(
+                f"the head was not measured within {MOST_OFF_DEG}° of {azimuth_deg:g}°; "
+                f"the nearest direction is {nearest_deg:g}°"
+            )
+        return nearest_deg
+
+    def _turns_deg(self, azimuth_deg: float) -> Doubles:
+        return np.asarray((self.azimuths_deg - azimuth_deg + 180) % 360 - 180)
 
     def steering(self, azimuth_deg: float) -> Spectra:
         """What multiplies the right ear's spectrum to make a source here look straight ahead."""

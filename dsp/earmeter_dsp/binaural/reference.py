@@ -153,6 +153,9 @@ def fitting(reference: Floats, ears: Floats) -> Iterator[Path | None]:
     start, end = max(0, delay + _LATE // 3), reference.size + min(delay - _EARLY, 0)
     end -= (end - start) % STEP
     x = segment(reference, start - delay - _LATE + 1, end - delay + _EMPTY + _EARLY)
+    if not x[_LATE : _LATE + end - start].any():  # the talker is silent, and shows no path
+        yield Path(delay, np.zeros((2, _EARLY + _LATE), np.float32))
+        return
     source_level, ear_level = x.std() + np.float32(1e-12), ears.std() + np.float32(1e-12)
     fit = _Fit(x / source_level, ears[:, start:end] / ear_level)
     yield None

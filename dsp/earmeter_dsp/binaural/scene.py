@@ -43,16 +43,13 @@ class Scene:
     ) -> None:
         require_range("RT60", rt60_s, 0, 3)
         level, *levels = (np.sqrt(np.mean(np.square(x[lead:]))) for x in (speech, *noises))
-        sounds = [
-            speech,
-            *(noise * (level / own) for noise, own in zip(noises, levels, strict=True)),
-        ]
-        self._sources = [(Loop(sound), FadingFilter()) for sound in sounds]
+        gains = [1, *(level / own for own in levels)]
+        self._sources = [(Loop(sound), FadingFilter()) for sound in (speech, *noises)]
 
         @lru_cache(maxsize=256)
         def response(index: int, azimuth_deg: float) -> Floats:
             random = np.random.default_rng((seed, index))
-            return room_response(head, azimuth_deg, rt60_s, _DIRECT_DB, random)
+            return gains[index] * room_response(head, azimuth_deg, rt60_s, _DIRECT_DB, random)
 
         self._response = response
 

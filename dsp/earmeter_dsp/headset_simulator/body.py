@@ -4,10 +4,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 
-from earmeter_dsp.core import Floats, segment
+from earmeter_dsp.core import Floats
 from earmeter_dsp.filters import shaped_noise
-from earmeter_dsp.spectra import BIN_HZ, FRAME, RATE_HZ, STEP
-from earmeter_dsp.spectrogram import from_cells, to_cells
+from earmeter_dsp.spectra import BIN_HZ, RATE_HZ, Spectra
+from earmeter_dsp.spectrogram import stft_in_pieces, with_gains
 
 _KNOTS_HZ = np.geomspace(300, 300 + RATE_HZ / 2, 20) - 300
 _SPREAD = np.array([np.interp(BIN_HZ, _KNOTS_HZ, k) for k in np.eye(_KNOTS_HZ.size)], np.float32)
@@ -26,20 +26,26 @@ def _smoothed(x: Floats) -> Floats:
     return np.asarray((padded[:-2] + 2 * x + padded[2:]) / 4)
 
 
+def _band_power(speech: Floats) -> Floats:
+    """Around each knot, shape (frames, knots)."""
+    return _smoothed(
+        np.concatenate([(s.real**2 + s.imag**2) @ _SPREAD.T for s in stft_in_pieces(speech)])
+    )
+
+
 def without_room_noise(speech: Floats) -> Floats:
     """A recorded voice with its pauses silenced.
 
     They hold the noise of the room that it was recorded in, which reaches an ear only by air.
     Through the body's path it would be a second leak, with another attenuation than the plug's.
     """
-    stft = to_cells(segment(speech[None], 0, -(-speech.size // STEP) * STEP), FRAME)[0]
-    power = _smoothed((stft.real**2 + stft.imag**2) @ _SPREAD.T)
+    power = _band_power(speech)
     around = np.pad(power, ((_ROOM_FRAMES // 2,) * 2, (0, 0)), "edge")
     room = sliding_window_view(around, _ROOM_FRAMES, axis=0).min(axis=2) + np.float32(1e-30)
     gain = np.interp(np.median(power / room, axis=1), _OVER_ROOM, (0, 1))
     gain[power.sum(axis=1) > _LOUDEST_PAUSE * power.sum(axis=1).mean()] = 1
     gain = _smoothed(gain[:, None]).astype(np.float32)
-    return from_cells((stft * gain)[None])[0, : speech.size]
+    return with_gains(speech, gain.__getitem__)
 
 
 def articulated(speech: Floats, depth: float, random: Generator) -> Floats:
@@ -51,8 +57,7 @@ def articulated(speech: Floats, depth: float, random: Generator) -> Floats:
     """
     if not depth:
         return speech
-    stft = to_cells(segment(speech[None], 0, -(-speech.size // STEP) * STEP), FRAME)[0]
-    power = _smoothed((stft.real**2 + stft.imag**2) @ _SPREAD.T)
+    power = _band_power(speech)
     power += np.float32(1e-4) * power.mean(axis=0) + np.float32(1e-20)
     total = power.sum(axis=1, keepdims=True)
     shape = np.log(power / total) / 2
@@ -75,11 +80,15 @@ def articulated(speech: Floats, depth: float, random: Generator) -> Floats:
     favour = random.uniform(0, 0.4) * murmur + random.uniform(0, 0.6) * voiced
     gain = 0.4 * variation() - random.uniform(0, 0.5) * shape.clip(-2, 2) + favour
     gain = (min(depth, _FULL_GAIN_DEPTH) * gain).clip(-2 * _MOST_NEPERS, _MOST_NEPERS)
-    size = np.exp(gain.astype(np.float32) @ _SPREAD)
-    phase = (depth * variation()).astype(np.float32) @ _SPREAD
-    sound = from_cells((stft * (size * np.cos(phase) + 1j * size * np.sin(phase)))[None])[0]
-    sound = sound[: speech.size]
-    return np.asarray(sound * (speech.std() / (sound.std() + np.float32(1e-20))), np.float32)
+    gain, turn = gain.astype(np.float32), (depth * variation()).astype(np.float32)
+
+    def path(frames: slice) -> Spectra:
+        size, phase = np.exp(gain[frames] @ _SPREAD), turn[frames] @ _SPREAD
+        return np.asarray(size * np.cos(phase) + 1j * size * np.sin(phase))
+
+    sound = with_gains(speech, path)
+    sound *= speech.std() / (sound.std() + np.float32(1e-20))
+    return sound
 
 
 def body_noise(size: int, random: Generator) -> Floats:

@@ -67,12 +67,13 @@ class Stems(NamedTuple):
 class _Sound:
     """Looped signals, each through FIRs to both microphones, and added up there."""
 
-    def __init__(self, signals: Sequence[Floats] | Floats) -> None:
+    def __init__(self, signals: Sequence[Floats] | Floats, gain: float | np.float32 = 1) -> None:
+        self._gain = gain
         self._parts = [(Loop(signal), FadingFilter()) for signal in signals]
 
     def render(self, size: int, taps: Floats, gain: float) -> Floats:
         """`taps` is (signals, 2, length), and the result (2, size)."""
-        parts = zip(self._parts, taps * np.float32(gain), strict=True)
+        parts = zip(self._parts, taps * np.float32(gain * self._gain), strict=True)
         return np.asarray(sum(fir.push(loop.take(size), own) for (loop, fir), own in parts)).T
 
 
@@ -100,31 +101,32 @@ class Headset:
     ) -> None:
         """Levels are set without counting the first `lead` samples."""
 
-        def scaled(sound: Floats) -> Floats:
-            """So that its last row has the level of the voice outside."""
-            heard = np.atleast_2d(sound)[-1, lead:]
-            return np.asarray(sound * (VOICE_RMS / np.sqrt(np.mean(heard**2) + 1e-30)), np.float32)
+        def gain_of(heard: Floats) -> np.float32:
+            """What gives a sound the level of the voice outside."""
+            power = np.einsum("i,i", heard[lead:], heard[lead:], dtype=float) / heard[lead:].size
+            return np.float32(VOICE_RMS / np.sqrt(power + 1e-30))
 
         def outside(sound: Floats, direct_db: tuple[int, int]) -> _Sound:
             spread = acoustics.direction_spread
-            return _Sound(scaled(around_the_ear(sound, spread, random.uniform(*direct_db), random)))
+            heard = around_the_ear(sound, spread, random.uniform(*direct_db), random)
+            return _Sound(heard, gain_of(heard[1]))
 
         self._acoustics, self._random = acoustics, random
         self._paths = lru_cache(maxsize=64)(self._paths_at)
-        air = scaled(speech)
+        air, level = speech, gain_of(speech)
         body = articulated(without_room_noise(air), acoustics.articulation, random)
-        self._voice = _Sound((body, air))
+        self._voice = _Sound((body, air), level)
         self._noises = [outside(noise, _NOISE_DIRECT_DB) for noise in noises]
         self._bystander = None if bystander is None else outside(bystander, _BYSTANDER_DIRECT_DB)
 
         heard, taps = slice(lead, lead + 30 * RATE_HZ), self._paths(0, False)[0]
-        voice = _Sound((body[heard], air[heard])).render(air[heard].size, taps, 1)
+        voice = _Sound((body[heard], air[heard]), level).render(air[heard].size, taps, 1)
         inside = float(voice[0].std()) or VOICE_RMS
         self._playback = None
         if playback is not None:
             taps = acoustics.loudspeaker_paths()
             self._playback = (
-                _Sound([playback * (inside / _rms_through(playback, taps[0]))]),
+                _Sound([playback], inside / _rms_through(playback, taps[0])),
                 taps[None],
             )
         body_rms = inside * _gain(random.uniform(*_BODY_NOISE_DB))

@@ -4,12 +4,14 @@ import numpy as np
 from numpy.random import Generator
 from scipy import fft
 
-from earmeter_dsp.core import Floats
+from earmeter_dsp.core import Floats, segment
+from earmeter_dsp.filters import FadingFilter
 from earmeter_dsp.spectra import RATE_HZ
 
 _DIRECTIONS = 6
 _TAPS = 4096  # 256 ms, which is long against any frame that analyses it
 _LEAD = 32  # samples that leave room for a direction from which the leak comes first
+_PIECE = 1 << 18
 _HZ = np.fft.rfftfreq(_TAPS, 1 / RATE_HZ)
 _KNOTS_HZ = np.geomspace(500, 500 + RATE_HZ / 2, 9) - 500
 # Directions differ more as the wavelength nears the size of the ear.
@@ -39,6 +41,9 @@ def around_the_ear(sound: Floats, spread: float, direct_db: float, random: Gener
     turns = np.exp([np.interp(_HZ, _KNOTS_HZ, direction) for direction in knots])
     responses = fft.irfft([(arrivals * turns).sum(axis=0), arrivals.sum(axis=0)])
     responses = (responses / np.linalg.norm(responses[1])).astype(np.float32)
-    size = fft.next_fast_len(sound.size + _TAPS, real=True)
-    heard = fft.irfft(fft.rfft(sound, size) * fft.rfft(responses, size), size)
-    return np.asarray(heard[:, _LEAD : _LEAD + sound.size], np.float32)
+    heard, fir = np.empty((2, sound.size), np.float32), FadingFilter()
+    fir.push(sound[:_LEAD], responses)
+    for start in range(0, sound.size, _PIECE):
+        end = min(start + _PIECE, sound.size)
+        heard[:, start:end] = fir.push(segment(sound, _LEAD + start, _LEAD + end), responses).T
+    return heard

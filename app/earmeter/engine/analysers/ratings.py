@@ -9,13 +9,7 @@ from earmeter.engine.rig import Rig
 
 class Ratings:
     def __init__(self, rig: Rig) -> None:
-        keys = (*rig.srmr_scores, *(f"{role}.quality" for role in rig.quality_roles))
-        names = {key: key.partition(".")[2] for key in keys}
-        if rig.ears:
-            names["intelligibility"] = "intelligibility"
-        self._curves = {
-            key: rig.ratings[name] for key, name in names.items() if name in rig.ratings
-        }
+        self._curves = rig.rated_scores
         self.titles = {f"{key}.rating": f"Rating by {key}" for key in self._curves}
 
     def step(self, hop: Mapping[str, Analysis], earlier: Sequence[Score]) -> list[Score]:

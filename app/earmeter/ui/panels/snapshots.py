@@ -1,5 +1,7 @@
 """Named snapshots of settings and scores, and one judged against another."""
 
+from itertools import chain
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -51,7 +53,7 @@ class SnapshotsPanel(TuningPanel):
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.setMinimumHeight(theme.px(50))
         self.list.cellDoubleClicked.connect(
-            lambda line, _: context.bench.set(self._shown[line].values)
+            lambda line, _: context.bench.restore(self._shown[line])
         )
         self.a, self.b = QComboBox(), QComboBox()
         for box in (self.a, self.b):
@@ -90,6 +92,8 @@ class SnapshotsPanel(TuningPanel):
 
     @staticmethod
     def _cell(snapshot: Snapshot, name: str) -> str:
+        if name not in snapshot.scores:  # it was taken with another preset
+            return ""
         score, text = snapshot.scores[name], meaning_of(name).text
         return f"{text(score.score)} ± {text((score.interval[1] - score.interval[0]) / 2)}"
 
@@ -107,15 +111,14 @@ class SnapshotsPanel(TuningPanel):
         )
 
     def table(self) -> Rows:
-        yield (
-            "name",
-            *(f"{n}{end}" for n in self._names for end in ("", ".low", ".high")),
-            *self.context.bench.values,
-        )
-        for snapshot in self.context.bench.snapshots:
-            scores = (snapshot.scores[name] for name in self._names)
-            yield (
-                snapshot.name,
-                *(round(v, 4) for s in scores for v in (s.score, *s.interval)),
-                *snapshot.values.values(),
-            )
+        snapshots = self.context.bench.snapshots
+        addresses = dict.fromkeys(chain(self.context.bench.values, *(s.values for s in snapshots)))
+        names = dict.fromkeys(chain(self._names, *(s.scores for s in snapshots)))
+        yield "name", *(f"{n}{end}" for n in names for end in ("", ".low", ".high")), *addresses
+        for snapshot in snapshots:
+            cells: list[object] = [snapshot.name]
+            for score in map(snapshot.scores.get, names):
+                cells += (
+                    [round(v, 4) for v in (score.score, *score.interval)] if score else [""] * 3
+                )
+            yield *cells, *map(snapshot.values.get, addresses)
