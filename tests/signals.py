@@ -95,14 +95,22 @@ def two_earpieces(seconds):
     return np.resize(audio, (round(seconds * 48000), 4))
 
 
-def write_sofa(path):
-    responses = np.zeros((3, 2, 64))
-    responses[:, :, 0] = [[1, 0.25], [0.25, 1], [9, 9]]
+def write_sofa(path, left_deg=range(0, 360, 30), swapped=False, **variables):
+    """The near ear is louder, and up to 30 samples earlier. `variables` replace the file's own."""
+    angles = np.radians(left_deg)
+    sides = np.outer(np.sin(angles), (-1, 1) if swapped else (1, -1))
+    responses = np.zeros((len(sides), 2, 64))
+    responses[..., 0] = 0.625 + 0.375 * sides
+    stored = {
+        "SourcePosition": np.column_stack((np.cos(angles), np.sin(angles), 0 * angles)),
+        "Data.IR": responses,
+        "Data.SamplingRate": [48000],
+        "Data.Delay": np.rint(15 - 15 * sides),
+    }
     with h5py.File(path, "w") as sofa:
-        sofa["SourcePosition"] = [[0, 1, 0], [0, -1, 0], [0, -0.1, 1]]  # left, right, above
+        sofa.update(stored | variables)
         sofa["SourcePosition"].attrs["Type"] = "cartesian"
-        sofa["Data.IR"], sofa["Data.SamplingRate"] = responses, [48000]
-        sofa["Data.Delay"] = [[0, 30], [30, 0], [0, 0]]
+    return path
 
 
 def wait_for(condition, seconds=30):

@@ -9,12 +9,13 @@ from scipy.ndimage import uniform_filter1d
 from earmeter_dsp.binaural.reference import find_delay
 from earmeter_dsp.core import Floats, segment
 from earmeter_dsp.spectra import RATE_HZ, STEP
-from earmeter_dsp.spectrogram import stft_in_pieces
+from earmeter_dsp.spectrogram import stft_in_pieces, to_cells
 
 _BINS = slice(4, 128)  # 125 Hz to 4 kHz
 # What changes slowly in time or frequency is much alike in any two sentences, so it is taken off.
 _TREND_FRAMES, _TREND_BINS = 7, 9
-_REFINED = 20 * RATE_HZ  # samples of the waveform that refine the delay
+_REFINED = 20 * RATE_HZ  # samples that refine the delay
+_FINE_STEP = 32  # 2 ms
 # In standard deviations. On the validation split other speech stays under this 19 times in 20, and
 # 3 s of the same speech pass it after every kind of damage, and mostly at an SNR of -10 dB.
 _CLEAR_PEAK = 7.0
@@ -45,16 +46,26 @@ def _correlation(a: Floats, b: Floats) -> Floats:
     return np.asarray(np.roll(fft.irfft(cross, size), len(a) - 1)[: len(a) + len(b) - 1])
 
 
+def _envelope_delay(reference: Floats, sound: Floats) -> int:
+    """To 2 ms, by the envelopes of wide bands, for two sounds that are nearly in step."""
+    size, reach = reference.size // _FINE_STEP * _FINE_STEP + STEP, STEP // _FINE_STEP
+    pair = np.stack([segment(x, 0, size) for x in (reference, sound)])
+    envelopes = np.sqrt(np.abs(to_cells(pair, 2 * _FINE_STEP)))
+    first, second = envelopes - envelopes.mean(axis=1, keepdims=True)
+    match = [np.vdot(first, np.roll(second, -lag, 0)) for lag in range(-reach, reach + 1)]
+    return (int(np.argmax(match)) - reach) * _FINE_STEP
+
+
 def delay_of(reference: Floats, sound: Floats) -> Delay:
-    """Both are at 16 kHz. Their spectrograms find any delay, and the waveform refines it."""
+    """Both are at 16 kHz. Their spectrograms find any delay; envelopes and waveform refine it."""
     first, second = _detail(reference), _detail(sound)
     match = _correlation(first, second) / np.sqrt(_correlation(first**2, second**2).clip(0) + 1)
     delay = (int(match.argmax()) - len(first) + 1) * STEP
     start = max(-delay, 0)
     shared = reference[start : start + _REFINED]
-    delay += find_delay(
-        shared, segment(sound[None], start + delay, start + delay + shared.size), STEP
-    )
+    delay += _envelope_delay(shared, segment(sound, start + delay, start + delay + shared.size))
+    late = segment(sound[None], start + delay, start + delay + shared.size)
+    delay += find_delay(shared, late, _FINE_STEP)
     return Delay(delay, bool(match.max() > _CLEAR_PEAK) or abs(delay) <= _NO_DELAY)
 
 

@@ -50,7 +50,7 @@ def test_a_users_metric_scores_files_and_runs_live(tmp_path, text):
         ("range_db", "rang_db", "limit: unknown key 'rang_db'; did you mean 'range_db'"),
         ("= 30", "= 0", "range_db is 0, but must be from 1 to 200"),
         ("= 30", "= nan", "range_db is nan"),
-        ("= 30", '= 30\npeak = "top"', "limit.peak: must be one of band-average, time-average"),
+        ("= 30", '= 30\npeak = "top"', "limit.peak: must be band-average or time-average"),
         ("= 30", "= 30,5", "not valid TOML.*line 8"),
         ("8000", "44100", "must be 8000 or 16000"),
         ("rate_hz = 8000", "", "'rate_hz' is missing"),

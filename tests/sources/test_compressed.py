@@ -35,7 +35,8 @@ def read(tmp_path):
     def from_bytes(data):
         (path := tmp_path / "take").write_bytes(data)
         file = AudioFile(path)
-        assert len(samples := file.whole()) == round(file.duration_s * file.sample_rate)
+        samples = file.whole()
+        assert len(samples) == round(file.duration_s * file.sample_rate)
         return samples
 
     return from_bytes
@@ -66,7 +67,7 @@ def test_a_flac_file_of_unknown_length_is_read_to_the_last_bit(read):
 @pytest.mark.parametrize("kind", ["MP3", "OGG", "FLAC"])
 def test_joined_files_are_read_to_the_end(read, kind):
     samples = read(stored(kind) + stored(kind, SPEECH[: 4 * RATE]))
-    assert len(samples) == pytest.approx(10 * RATE, abs=0.15 * RATE)
+    assert len(samples) == pytest.approx(10 * RATE, abs=0.2 * RATE)  # an encoder pads each part
 
 
 @pytest.mark.parametrize("seed", range(4))

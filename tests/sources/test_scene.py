@@ -1,3 +1,4 @@
+import csv
 import threading
 
 import numpy as np
@@ -54,11 +55,38 @@ def test_kemars_sofa_file_gives_the_shipped_head():
         np.testing.assert_allclose(level_db(heard), level_db(signals.at(x, azimuth_deg)), atol=0.2)
 
 
-def test_a_sofa_files_coordinates_and_delays_are_honoured(tmp_path):
-    signals.write_sofa(tmp_path / "head.sofa")
-    left, right = read_sofa(tmp_path / "head.sofa").response(90)
+_TURNS = np.radians(range(0, 360, 30))
+_AROUND = np.column_stack((np.cos(_TURNS), np.sin(_TURNS), 0 * _TURNS))
+_AHEAD = np.tile([1, 0, 0], (12, 1))
+
+
+@pytest.mark.parametrize(
+    ("stored", "remark"),
+    [
+        ({}, None),
+        ({"SourcePosition": _AROUND + np.array([3, 2, 1]), "ListenerPosition": [[3, 2, 1]]}, None),
+        ({"SourcePosition": _AHEAD, "ListenerView": _AROUND * [1, -1, 1]}, None),
+        ({"swapped": True, "ReceiverPosition": [[0, -0.09, 0], [0, 0.09, 0]]}, None),
+        ({"SourcePosition": _AROUND * [1, -1, 1]}, "clockwise"),
+    ],
+    ids=["plain", "listener elsewhere", "listener turns", "right ear first", "clockwise"],
+)
+def test_a_sofa_files_geometry_and_delays_are_honoured(tmp_path, stored, remark):
+    said = []
+    head = read_sofa(signals.write_sofa(tmp_path / "head.sofa", **stored), said.append)
+    left, right = head.response(90)
     assert (left.sum(), right.sum()) == pytest.approx((0.25, 1), abs=0.02)
     assert left.argmax() - right.argmax() == 10
+    assert [remark in text for text in said] == [True] * bool(remark)
+
+
+def test_the_manifest_has_the_measured_direction_and_a_far_one_is_refused(command, tmp_path):
+    signals.write_sofa(tmp_path / "front.sofa", range(-90, 91, 30))
+    scene = "--sofa", "front.sofa", "--noise", "babble", "--snr", 0, "--speech-azimuth", 0
+    command("simulate", "near", *scene, "--noise-azimuth", 65)
+    (row,) = csv.DictReader((tmp_path / "near/manifest.csv").read_text().splitlines())
+    assert float(row["noise_azimuth_deg"]) == 60
+    assert "nearest" in command("simulate", "far", *scene, "--noise-azimuth", 180, status=2).stderr
 
 
 def test_what_is_no_sofa_file_is_refused(wav):

@@ -47,7 +47,7 @@ class Monkey:
     def __init__(self, window, seed):
         self.window, self.random, self.finished = window, random.Random(seed), False
         self.bars, self.edges, self.controls, self.wanted = [], [], [], []
-        self.floated, self.arrangements = 0, set()
+        self.floated, self.arrangements, self.looked = 0, set(), threading.Event()
 
     def look(self):
         """On the window's thread: note where things are, and close any dialog."""
@@ -70,12 +70,15 @@ class Monkey:
         self.edges = [_place(d, d.width() + 2, d.height() // 2) for d in docks]
         self.edges += [_place(d, d.width() // 2, d.height() + 2) for d in docks]
         self.controls = [_place(w, min(w.width() // 2, 40), w.height() // 2) for w in controls]
+        self.looked.set()
 
     def act(self, actions):
         try:
             for _ in range(actions):
                 subprocess.run(["xdotool", *map(str, self._action())], check=True)
-                time.sleep(self.random.choice((0.01, 0.03, 0.15)))
+                time.sleep(self.random.choice((0, 0.01, 0.1)))
+                self.looked.clear()
+                assert self.looked.wait(60), "the window has frozen"
         finally:
             self.finished = True
 

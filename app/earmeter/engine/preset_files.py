@@ -97,7 +97,7 @@ def _explain(message: str, record: type[msgspec.Struct]) -> str:
     elif missing := re.search("missing required field `(.*)`", problem):
         problem = f"the key '{missing[1]}' is missing"
     elif choices := getattr(info, "values", None):
-        problem = f"must be one of {', '.join(map(str, choices))}"
+        problem = f"must be {' or '.join(map(str, choices))}"
     return f"{place}: {problem}" if place else problem
 
 

@@ -30,6 +30,7 @@ _TIMED = "flac", "ogg"  # their frames say where they belong, so that a missing 
 _TAGS = b"ID3", b"TAG"  # which lie between the parts of a joined MP3 file
 _FRAMES_PAST_TAG = 8  # that must decode in a row, as a picture in a tag can look like a frame
 _MOST_MISSING_S = 0.05
+_MOST_MP3_FRAME = 2881  # bytes (ISO 11172-3); FFmpeg passes on what is no frame with the next one
 # The order in which Ogg stores channels (Vorbis I, section 4.3.9). FFmpeg changes it to WAV's.
 _OGG_ORDER = "FL", "FC", "FR", "SL", "SR", "BL", "BR", "BC", "LFE"
 
@@ -138,10 +139,11 @@ def _frames(stored: Any, stream: Any) -> Iterator[Any]:
         try:
             frames = packet.decode()
         except av.FFmpegError:
+            frames = None
+        if frames is None or (stored.format.name == "mp3" and packet.size > _MOST_MP3_FRAME):
             tag = near_tag or any(mark in bytes(packet) for mark in _TAGS)
             broken, near_tag = broken or not (tag or layout is None), _FRAMES_PAST_TAG * bool(tag)
-            continue
-        for frame in frames:
+        for frame in frames or ():
             own = frame.sample_rate, frame.layout.nb_channels
             layout, near_tag = layout or own, max(near_tag - 1, 0)
             if own != layout and near_tag:

@@ -66,7 +66,7 @@ class Desk(QWidget):
         shown = context.view.number, tuple(context.memory.alerts.values())
         for panel in self._area.in_sight:
             panel.tick()
-            if context.history.count and self._shown.get(panel) != shown:
+            if shown[0] >= 0 and self._shown.get(panel) != shown:
                 self._shown[panel] = shown
                 panel.refresh(shown[0])
 
