@@ -130,25 +130,27 @@ def reverberation(x: Floats, severity: float, data: Corpus, random: Generator) -
     return np.asarray(x + signal.oaconvolve(x, tail)[: x.size], np.float32)
 
 
-def suppression(x: Floats, severity: float, data: Corpus, random: Generator) -> Floats:
-    """Noise, then spectral subtraction or a mask like a network's, ever more eager."""
+def masked(x: Floats, sound: Floats, severity: float, random: Generator) -> Floats:
+    """The speech in this noise after spectral subtraction, or after a mask like a network's."""
     size = pick((256, 512), random)
-    sound = noises.any_noise(data, x.size, random) * _gain(
-        -random.uniform(-3, 12) - 20 * (1 - severity)
-    )
     clean, unwanted = _analysed(x, size), _analysed(sound, size)
     mixed = clean + unwanted
-    if random.random() < 0.4:
-        share = 1 - _between(1, 6, severity) * np.mean(np.abs(unwanted) ** 2, axis=0) / (
-            np.abs(mixed) ** 2 + 1e-12
-        )
-        mask = np.sqrt(share.clip(0))
+    if random.random() < 0.3:
+        noise_power = _between(1, 6, severity) * np.mean(np.abs(unwanted) ** 2, axis=0)
+        mask = np.sqrt((1 - noise_power / (np.abs(mixed) ** 2 + 1e-12)).clip(0))
     else:
         ideal = np.abs(clean) ** 2 / (np.abs(clean) ** 2 + np.abs(unwanted) ** 2 + 1e-12)
-        mask = gaussian_filter(ideal, random.uniform(0, (1.2, 2.5))) ** _between(
-            0.7, 3, severity * random.random()
-        )
+        blurred = gaussian_filter(ideal, random.uniform(0, (1.2, 2.5)))
+        mask = blurred ** _between(0.7, 3, severity * random.random())
+    if random.random() < 0.25:  # some networks also mend the phase
+        mixed = np.abs(mixed) * np.exp(1j * np.angle(clean + random.random() * unwanted))
     return _synthesised(mixed * np.maximum(mask, pick((0, 0, 0.01, 0.1), random)))
+
+
+def suppression(x: Floats, severity: float, data: Corpus, random: Generator) -> Floats:
+    """Ever more noise, and ever more eager removal of it."""
+    snr_db = random.uniform(-3, 12) + 20 * (1 - severity)
+    return masked(x, noises.any_noise(data, x.size, random) * _gain(-snr_db), severity, random)
 
 
 def holes(x: Floats, severity: float, data: Corpus, random: Generator) -> Floats:
