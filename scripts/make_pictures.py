@@ -13,13 +13,14 @@ from PIL import Image
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
-from earmeter.engine.rig_files import load_rig
-from earmeter.sinks.plan import Plan
+from earmeter.measures.quality import Quality
+from earmeter.plan import Plan
+from earmeter.settings.rig_files import load_rig
 from earmeter.sources.choice import Choice
 from earmeter.sources.demo import Demo
-from earmeter.ui.context import Context
-from earmeter.ui.launch import keep_smooth
-from earmeter.ui.window import Window
+from earmeter.ui.shell.launch import keep_smooth
+from earmeter.ui.shell.window import Window
+from earmeter.ui.state.context import Context
 
 FOLDER = Path(__file__).parents[1] / "docs" / "images"
 _STEP_S, _FRAME_MS, _SMALL = 1.0, 220, (960, 540)
@@ -37,7 +38,7 @@ def _until(condition: Callable[[], object]) -> None:
 
 
 def _start(window: Window, choice: Choice, time_s: float) -> Context:
-    window.listen(Plan(choice, load_rig(choice.name), start_s=time_s))
+    window.sessions.start(Plan(choice, load_rig(choice.name), start_s=time_s))
     _until(lambda: window.context and window.context.history.end_s > time_s)
     assert window.context
     return window.context
@@ -57,16 +58,16 @@ def stills(window: Window) -> None:
     context = _start(window, Choice("tour", "headset"), 36)
     assert isinstance(context.session.source, Demo)
     context.session.source.steer("Auto-tune has found better settings than the first try")
-    window.take_up("Tune")
-    context.bench.freeze()
-    context.bench.set({"canceller.amount": 0.2, "extender.gain_db": -15})
-    context.bench.snapshot("First try")
-    context.tuner.start("quality", 200, 0)
+    window.switch_to("Tune")
+    context.tuning.freeze()
+    context.tuning.set({"canceller.amount": 0.2, "extender.gain_db": -15})
+    context.tuning.snapshot("First try")
+    context.tuner.start(Quality(), 200, 0)
     _until(lambda: not context.tuner.searching)
-    context.bench.snapshot("Tuned")
+    context.tuning.snapshot("Tuned")
     _wait(300)
     _picture(window).save(FOLDER / "tuning.png", optimize=True)
-    window.take_up("Monitor")
+    window.switch_to("Monitor")
 
 
 def tour(window: Window) -> None:

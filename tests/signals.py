@@ -14,9 +14,9 @@ import soxr
 from scipy import signal
 
 import earmeter
-from earmeter.engine.model_files import kemar
 from earmeter.sources import demo_sounds
 from earmeter.sources.headset import HeadsetSource
+from earmeter.weights import kemar
 
 RATE = 16000
 ROOT = Path(__file__).parents[1]

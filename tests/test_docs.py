@@ -6,10 +6,10 @@ import shlex
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import numpy as np
 import pytest
 
 import earmeter
-from earmeter.engine import monitor
 from tests import signals, sound_card
 from tests.signals import RATE
 
@@ -65,6 +65,11 @@ def users_files(wav, tmp_path):
         f"pages: [{{type: mushra, id: t1, reference: 0.wav, stimuli: {{{stimuli}}}}}]"
     )
     signals.write_sofa(tmp_path / "head.sofa")
+    (tmp_path / "bass_share.py").write_text(blocks("measures.md", "python")[0])
+    for number in range(2):
+        wav(f"clean/{number}.wav", clean := np.roll(signals.speech(3), number * RATE))
+        wav(f"old/{number}.wav", clean + signals.white(3, 0.003))
+        wav(f"new/{number}.wav", clean + signals.white(3, 0.0001))
     (tmp_path / "soft_clip.py").write_text(blocks("tuning.md", "python")[0])
 
 
@@ -93,10 +98,25 @@ def test_the_python_examples_run(capsys, pulse, wav, monkeypatch, tmp_path):
     ]
 
 
-def test_the_example_analyser_adds_a_score(monkeypatch):
-    exec(blocks("architecture.md", "python")[0], names := {})
-    monkeypatch.setattr(monitor, "FACTORIES", [*monitor.FACTORIES, names["analysers"]])
-    assert max(r.scores["iem.bass"] or 0 for r in signals.readings(signals.speech(2))) > 0.5
+def test_the_import_paths_of_the_released_manual_hold():
+    from earmeter.engine.compiling import warm_up
+    from earmeter.engine.reading import Reason, Score
+
+    warm_up(earmeter.Monitor("single", RATE).rig, RATE)
+    assert Score("iem.bass", None, Reason.NO_SPEECH, fill=1).status == "no speech"
+
+
+def test_the_table_of_the_papers_steps_names_code_that_exists():
+    places = re.findall(r"`([\w/]+\.py)`: (.*?) \|", (DOCS / "architecture.md").read_text())
+    assert len(places) > 15
+    for file, names in places:
+        (path,) = (
+            p
+            for top in ("app/earmeter", "dsp/earmeter_dsp")
+            if (p := signals.ROOT / top / file).exists()
+        )
+        for name in re.findall(r"`(\w+)`", names):
+            assert re.search(rf"(def |class |^|, ){name}\b", path.read_text(), re.MULTILINE), name
 
 
 def test_every_function_is_safe_in_threads_and_its_result_pickles():

@@ -9,14 +9,15 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import earmeter
-from earmeter.engine.preset_files import SHIPPED, load_metric
-from earmeter.engine.rig import Rig
-from earmeter.engine.rig_files import load_rig
 from earmeter.engine.session import Session
 from earmeter.lab.ratings import read_ratings
 from earmeter.lab.train import Manifest
+from earmeter.settings.preset_files import load_metric
+from earmeter.settings.rig import Rig
+from earmeter.settings.rig_files import load_rig
 from earmeter.sinks.report import report
 from earmeter.sources.recording import Recording
+from earmeter.weights import SHIPPED
 from earmeter_dsp.srmr.metric import Metric
 from tests import signals
 

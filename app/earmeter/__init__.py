@@ -8,23 +8,29 @@ from earmeter.errors import InputError
 if TYPE_CHECKING:
     from earmeter.engine.monitor import Monitor
     from earmeter.engine.reading import Reading
+    from earmeter.measures.hops import Hops
+    from earmeter.measures.measure import Measure
+    from earmeter.measures.sound_measure import SoundMeasure
     from earmeter.offline.enhance import enhance
     from earmeter.offline.headset import headset
     from earmeter.offline.intelligibility import intelligibility
     from earmeter.offline.quality import quality
     from earmeter.offline.srmr import srmr
-    from earmeter.tuning.assessment import compare
+    from earmeter.tuning.comparison import compare
     from earmeter.tuning.live import Live
     from earmeter.tuning.search import tune
     from earmeter_dsp.enhance.processor import Parameter, Processor
 
 __all__ = [
+    "Hops",
     "InputError",
     "Live",
+    "Measure",
     "Monitor",
     "Parameter",
     "Processor",
     "Reading",
+    "SoundMeasure",
     "compare",
     "enhance",
     "headset",
@@ -39,7 +45,10 @@ _HOMES = {
     "Live": ".tuning.live",
     "Parameter": "earmeter_dsp.enhance.processor",
     "Processor": "earmeter_dsp.enhance.processor",
-    "compare": ".tuning.assessment",
+    "compare": ".tuning.comparison",
+    "Measure": ".measures.measure",
+    "Hops": ".measures.hops",
+    "SoundMeasure": ".measures.sound_measure",
     "enhance": ".offline.enhance",
     "tune": ".tuning.search",
     "Monitor": ".engine.monitor",

@@ -65,7 +65,9 @@ def _workbook(path: Path, file: io.BytesIO) -> Iterator[Sheet]:
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
         for name in book.sheet_names:
-            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             yield Sheet([[_as_text(cell) for cell in row] for row in rows], name)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: cannot read it as a workbook ({error})") from None

@@ -28,6 +28,8 @@ class Activity(Enum):
     OUTSIDER = auto()
     """Someone other than an earpiece's wearer is speaking."""
     LOUDSPEAKER = auto()
+    WEARER = auto()
+    """The wearer speaks over the talker whose speech is measured."""
 
 
 class ActivityTracker:
@@ -41,6 +43,10 @@ class ActivityTracker:
 
     def __init__(self, hears_through: bool = False) -> None:
         self._least_rise = 2 * hears_through
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget all audio so far."""
         self._speech: deque[float] = deque(maxlen=hops(4))
         self._floors: deque[float] = deque(maxlen=hops(4))
         self._pause: deque[float] = deque(maxlen=LONG_PAUSE_HOPS)
@@ -49,7 +55,7 @@ class ActivityTracker:
         self._heard_through = 0
 
     def push(self, speech: bool, power: float, floor: float) -> Activity:
-        """Take the gate's verdict on a hop, with the hop's power and noise floor."""
+        """Take whether a hop is speech, with the hop's power and noise floor."""
         if speech:
             self._speech.append(power)
             self._floors.append(floor)

@@ -9,7 +9,7 @@ from scipy.ndimage import uniform_filter1d
 from earmeter_dsp.binaural.reference import find_delay
 from earmeter_dsp.core import Floats, segment
 from earmeter_dsp.spectra import RATE_HZ, STEP
-from earmeter_dsp.spectrogram import stft_in_pieces, to_cells
+from earmeter_dsp.spectrogram import stft, stft_in_pieces
 
 _BINS = slice(4, 128)  # 125 Hz to 4 kHz
 # What changes slowly in time or frequency is much alike in any two sentences, so it is taken off.
@@ -31,7 +31,7 @@ class Delay(NamedTuple):
 
 def _detail(sound: Floats) -> Floats:
     """The onsets and harmonics of a spectrogram, with every bin as strong: (frames, bins)."""
-    detail = np.concatenate([np.abs(stft[:, _BINS]) ** 0.4 for stft in stft_in_pieces(sound)])
+    detail = np.concatenate([np.abs(part[:, _BINS]) ** 0.4 for part in stft_in_pieces(sound)])
     detail -= uniform_filter1d(detail, _TREND_FRAMES, axis=0)
     detail /= detail.std(axis=0) + 1e-20
     detail -= 0.9 * uniform_filter1d(detail, _TREND_BINS, axis=1)
@@ -50,7 +50,7 @@ def _envelope_delay(reference: Floats, sound: Floats) -> int:
     """To 2 ms, by the envelopes of wide bands, for two sounds that are nearly in step."""
     size, reach = reference.size // _FINE_STEP * _FINE_STEP + STEP, STEP // _FINE_STEP
     pair = np.stack([segment(x, 0, size) for x in (reference, sound)])
-    envelopes = np.sqrt(np.abs(to_cells(pair, 2 * _FINE_STEP)))
+    envelopes = np.sqrt(np.abs(stft(pair, 2 * _FINE_STEP)))
     first, second = envelopes - envelopes.mean(axis=1, keepdims=True)
     match = [np.vdot(first, np.roll(second, -lag, 0)) for lag in range(-reach, reach + 1)]
     return (int(np.argmax(match)) - reach) * _FINE_STEP

@@ -11,20 +11,21 @@ BATCH = 8 * WIDTH
 
 
 @kernel
-def correlate(x: Floats, start: int, combs: Floats, offsets: NDArray[np.intp], out: Floats) -> None:
-    """``out[n] = sum(combs[c, j] * x[start + n + offsets[c] + WIDTH * j])``.
+def correlate(x: Floats, start: int, taps: Floats, offsets: NDArray[np.intp], out: Floats) -> None:
+    """``out[n] = sum(taps[c, j] * x[start + n + offsets[c] + WIDTH * j])``.
 
-    Taps are given as combs, one vector apart, so that each load serves eight sums.
+    Each row of `taps` is a polyphase component, whose taps lie one vector apart, so that each load
+    serves eight sums.
     """
     for n in range(0, out.size, BATCH):
         s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0)
-        for comb in range(offsets.size):
-            at = start + n + offsets[comb]
+        for phase in range(offsets.size):
+            at = start + n + offsets[phase]
             v0, v1, v2 = load(x, at), load(x, at + WIDTH), load(x, at + 2 * WIDTH)
             v3, v4 = load(x, at + 3 * WIDTH), load(x, at + 4 * WIDTH)
             v5, v6 = load(x, at + 5 * WIDTH), load(x, at + 6 * WIDTH)
-            for j in range(combs.shape[1]):
-                tap, v7 = splat(combs[comb, j]), load(x, at + (7 + j) * WIDTH)
+            for j in range(taps.shape[1]):
+                tap, v7 = splat(taps[phase, j]), load(x, at + (7 + j) * WIDTH)
                 s0, s1, s2, s3 = (
                     fma(tap, v0, s0),
                     fma(tap, v1, s1),

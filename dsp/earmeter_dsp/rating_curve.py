@@ -30,6 +30,7 @@ class RatingCurve(Struct, frozen=True, forbid_unknown_fields=True):
 def fit_curves(scores: Doubles, ratings: Doubles) -> tuple[Doubles, Doubles]:
     """A binomial GLM with a logit link on the last axis, after scaling both to run from 0 to 1.
 
+    That is the sigmoidal fit of the SRMR-IEM paper, section 3.
     Returns the four fields of each curve, and its ratings for these scores.
     """
     low, least = scores.min(axis=-1, keepdims=True), ratings.min(axis=-1, keepdims=True)

@@ -57,15 +57,15 @@ def _interpolate(x: Floats, phases: Floats, position: int, up: int, down: int, o
 
 @kernel
 def _decimate(x: Floats, taps: Floats, down: int, out: Floats) -> None:
-    """The same sums for a whole ratio, four times as fast: each of `down` strands is filtered."""
+    """The same sums for a whole ratio, four times as fast, by a polyphase filter."""
     reach, piece = taps.size // down, 4 * BATCH
-    combs = np.empty((down * WIDTH, reach // WIDTH), np.float32)
+    polyphase = np.empty((down * WIDTH, reach // WIDTH), np.float32)
     offsets = np.empty(down * WIDTH, np.intp)
-    for comb in range(offsets.size):
-        strand, lane = divmod(comb, WIDTH)
-        offsets[comb] = strand * (piece + reach) + lane
-        for j in range(combs.shape[1]):
-            combs[comb, j] = taps[(lane + j * WIDTH) * down + strand]
+    for row in range(offsets.size):
+        strand, lane = divmod(row, WIDTH)
+        offsets[row] = strand * (piece + reach) + lane
+        for j in range(polyphase.shape[1]):
+            polyphase[row, j] = taps[(lane + j * WIDTH) * down + strand]
     strands, sums = np.zeros(down * (piece + reach), np.float32), np.empty(piece, np.float32)
     for first in range(0, out.size, piece):
         count = min(piece, out.size - first)
@@ -73,7 +73,7 @@ def _decimate(x: Floats, taps: Floats, down: int, out: Floats) -> None:
             source, target = x[first * down + strand :], strands[strand * (piece + reach) :]
             for n in range(count + reach - 1):
                 target[n] = source[np.uint64(n * down)]
-        correlate(strands, 0, combs, offsets, sums[: -(-count // BATCH) * BATCH])
+        correlate(strands, 0, polyphase, offsets, sums[: -(-count // BATCH) * BATCH])
         done = out[first:]
         for n in range(count):
             done[n] = sums[n]
@@ -89,6 +89,10 @@ class Resampler:
         common = gcd(rate_in, rate_out)
         self._up, self._down = rate_out // common, rate_in // common
         self._phases = _phases(self._up, self._down)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget all audio so far."""
         self._pending = np.zeros(self._phases.shape[1] // 2 - 1, np.float32)
         self._position = 0  # of the next output past _pending[0], in 1/up input samples
 

@@ -1,4 +1,4 @@
-"""What stands between any sound and a listener's ears: matched loudness, a fade and a limiter."""
+"""Protects a listener's ears in playback, by matched loudness, a fade-in and a limiter."""
 
 from collections import deque
 

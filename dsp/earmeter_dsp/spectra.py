@@ -53,7 +53,7 @@ class Bands:
 
 _MEL_EDGES_HZ = np.geomspace(700, 700 + RATE_HZ / 2, 17) - 700
 MEL16 = Bands(_MEL_EDGES_HZ[:-1], _MEL_EDGES_HZ[1:])
-"""Sixteen equal Mel steps from 0 to 8 kHz."""
+"""Sixteen equal Mel steps from 0 to 8 kHz (binaural paper, section 2)."""
 
 _CRITICAL_HZ = np.array([
     50, 120, 190, 260, 330, 400, 470, 540, 617.37, 703.38, 798.72, 904.13, 1020.4, 1148.3,
@@ -64,7 +64,7 @@ _CRITICAL_WIDTHS_HZ = np.array([
     183.5, 199.8, 217.2, 235.6, 255.3, 276.1, 298.1, 321.5, 346.1,
 ])  # fmt: skip
 CRITICAL25 = Bands(_CRITICAL_HZ - _CRITICAL_WIDTHS_HZ / 2, _CRITICAL_HZ + _CRITICAL_WIDTHS_HZ / 2)
-"""The 25 critical bands of Loizou's frequency-weighted segmental SNR."""
+"""The 25 critical bands of the binaural paper, section 2, as Loizou's fwSNRseg has them."""
 
 
 def spectra_of(samples: Floats) -> Spectra:
@@ -80,6 +80,10 @@ class ShortTimeSpectra:
     """The spectra of one channel, in whole hops. Frame i ends at sample (i + 1) * STEP."""
 
     def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget all audio so far."""
         self._pending = np.zeros(STEP, np.float32)
 
     def push(self, samples: Floats) -> Spectra:

@@ -15,33 +15,37 @@ def _root_hann(size: int) -> Floats:
     return np.sin(np.pi * np.arange(size, dtype=np.float32) / size)
 
 
-def to_cells(x: Floats, size: int) -> Spectra:
-    """(channels, n), with n a multiple of size / 2, to (channels, frames, bins)."""
+def stft(x: Floats, size: int) -> Spectra:
+    """The short-time Fourier transform, in root-Hann frames of `size` that overlap by half.
+
+    It takes (channels, n), with n a multiple of size / 2, and returns (channels, frames, bins).
+    """
     pieces = np.pad(x, ((0, 0), (size // 2, size // 2))).reshape(len(x), -1, size // 2)
     frames = np.concatenate((pieces[:, :-1], pieces[:, 1:]), axis=2)
     return np.asarray(fft.rfft(frames * _root_hann(size)))
 
 
-def from_cells(cells: Spectra) -> Floats:
-    frames = fft.irfft(cells)
+def istft(spectra: Spectra) -> Floats:
+    """The inverse of `stft`."""
+    frames = fft.irfft(spectra)
     half = frames.shape[2] // 2
     frames *= _root_hann(2 * half)
-    return np.asarray((frames[:, 1:, :half] + frames[:, :-1, half:]).reshape(len(cells), -1))
+    return np.asarray((frames[:, 1:, :half] + frames[:, :-1, half:]).reshape(len(spectra), -1))
 
 
 def stft_in_pieces(sound: Floats) -> Iterator[Spectra]:
     """One channel's frames of 32 ms, some at a time, so that a long sound takes little memory."""
     end = -(-sound.size // STEP) * STEP + STEP
     for start in range(0, end, _PIECE):
-        yield to_cells(segment(sound[None], start - STEP, min(start + _PIECE, end)), FRAME)[0, 1:-1]
+        yield stft(segment(sound[None], start - STEP, min(start + _PIECE, end)), FRAME)[0, 1:-1]
 
 
 def with_gains(sound: Floats, gains: Callable[[slice], Floats | Spectra]) -> Floats:
     """One channel with each of those frames scaled. `gains` gives those of a range of frames."""
     out, done, last = np.empty_like(sound), 0, np.zeros((0, STEP + 1), np.complex64)
-    for stft in stft_in_pieces(sound):
-        frames = np.concatenate((last, stft * gains(slice(done, done + len(stft)))))
+    for piece in stft_in_pieces(sound):
+        frames = np.concatenate((last, piece * gains(slice(done, done + len(piece)))))
         target = out[(done - len(last)) * STEP :][: (len(frames) - 1) * STEP]
-        target[:] = from_cells(frames[None])[0, : target.size]
-        done, last = done + len(stft), frames[-1:]
+        target[:] = istft(frames[None])[0, : target.size]
+        done, last = done + len(piece), frames[-1:]
     return out

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from earmeter_dsp.core import Floats
-from earmeter_dsp.estimator.network import Stack, StackWeights
-from earmeter_dsp.estimator.voice_features import VoiceFeatures
+from earmeter_dsp.network import Stack, StackWeights
 from earmeter_dsp.spectra import Spectra
+from earmeter_dsp.voice_features import VoiceFeatures
 
 STATE = 32
 _OPENS, _STAYS_OPEN = 2.0, 0.0  # log odds, chosen on the validation split
@@ -13,15 +13,17 @@ _OPENS, _STAYS_OPEN = 2.0, 0.0  # log odds, chosen on the validation split
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Voice:
-    """Whole hops of one channel."""
+    """What the speech gate found in whole hops of one channel."""
 
     spectra: Spectra
     power: Floats
-    """Mel-16, shape (hops, 16)."""
+    """The power in the Mel-16 bands, shape (hops, 16)."""
     floor: Floats
-    """The noise floor under that."""
+    """The noise floor in those bands."""
     ceiling: Floats
+    """The greatest power of the last 1.5 s."""
     features: Floats
+    """The input of the gate's network, shape (hops, VOICE_FEATURES)."""
     state: Floats
     """The gate's outputs, shape (hops, STATE). The first is the log odds of speech."""
     speech: list[bool]
@@ -35,6 +37,12 @@ class Voice:
 class SpeechGate:
     def __init__(self, weights: StackWeights) -> None:
         self._features, self._stack = VoiceFeatures(), Stack(weights)
+        self._open = False
+
+    def reset(self) -> None:
+        """Forget all audio so far."""
+        self._features.reset()
+        self._stack.reset()
         self._open = False
 
     def push(self, spectra: Spectra) -> Voice:

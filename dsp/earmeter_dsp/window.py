@@ -1,4 +1,4 @@
-"""The last few seconds of speech, as a ring of whatever an analyser computes for each hop."""
+"""Windows of a few seconds, over the rows that a measure makes of each hop."""
 
 import numpy as np
 
@@ -9,21 +9,22 @@ FULL_WINDOW = hops(4)
 
 
 def window_sizes(count: int) -> list[int]:
-    """Equal parts of about that length."""
+    """Split so many rows into equal parts, each about `FULL_WINDOW` long."""
     parts = max(1, round(count / FULL_WINDOW)) if count else 0
     return [count // parts + (part < count % parts) for part in range(parts)]
 
 
 def split_windows(rows: Floats) -> list[Floats]:
+    if 0 < len(rows) <= FULL_WINDOW:
+        return [rows]
     return np.split(rows, np.cumsum(window_sizes(len(rows))))[:-1] if len(rows) else []
 
 
 class RollingWindow:
-    """The newest `capacity` rows that are at most `max_age` hops old."""
+    """A ring buffer of the newest `capacity` rows that are at most `max_age` hops old."""
 
-    def __init__(self, row_shape: tuple[int, ...], capacity: int, max_age: int) -> None:
-        # Each row is written twice, so that the newest are always one contiguous slice.
-        self._rows = np.zeros((2 * capacity, *row_shape), np.float32)
+    def __init__(self, capacity: int, max_age: int) -> None:
+        self._rows = np.zeros(0, np.float32)
         self._born = [0] * capacity
         self._capacity, self._max_age = capacity, max_age
         self._now = self._added = self._count = 0
@@ -45,6 +46,9 @@ class RollingWindow:
         """Let one hop pass, and keep its row if it has one."""
         self._now += 1
         if row is not None:
+            if not self._added:
+                # Each row is written twice, so that the newest are always one contiguous slice.
+                self._rows = np.zeros((2 * self._capacity, *row.shape), np.float32)
             slot = self._added % self._capacity
             self._rows[slot] = self._rows[slot + self._capacity] = row
             self._born[slot] = self._now
@@ -54,5 +58,5 @@ class RollingWindow:
         if self._count and self._now - oldest >= self._max_age:
             self._count -= 1
 
-    def clear(self) -> None:
+    def reset(self) -> None:
         self._count = 0

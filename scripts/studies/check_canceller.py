@@ -11,8 +11,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy import signal
 
-from earmeter.engine.model_files import talker_weights
 from earmeter.sinks.rows import print_table
+from earmeter.weights import talker_weights
 from earmeter_dsp.core import Doubles, Floats
 from earmeter_dsp.enhance.canceller import Canceller
 from earmeter_dsp.enhance.leak_filter import LeakFilter

@@ -8,10 +8,11 @@ import numpy as np
 from scipy import signal
 
 import earmeter
-from earmeter.engine.channel import Channel
 from earmeter.sinks.rows import print_table
+from earmeter.weights import talker_weights
 from earmeter_dsp.core import Flags, Floats
-from earmeter_dsp.spectra import HOP, RATE_HZ
+from earmeter_dsp.spectra import HOP, RATE_HZ, ShortTimeSpectra
+from earmeter_dsp.speech_gate import SpeechGate
 from scripts.studies.check_wearer import SCORE, WARM_UP
 from scripts.studies.corpus import DATA, Split, corpus, excerpt, read
 from scripts.studies.noises import pick, unit
@@ -22,7 +23,7 @@ _SIZE = 8 * RATE_HZ
 
 
 def _gate(sound: Floats) -> Flags:
-    return np.array(Channel(RATE_HZ).push(sound).voice.speech)
+    return np.array(SpeechGate(talker_weights().gate).push(ShortTimeSpectra().push(sound)).speech)
 
 
 def _passed(pairs: Iterable[tuple[Floats, Floats]]) -> dict[str, float]:

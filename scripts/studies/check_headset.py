@@ -14,7 +14,7 @@ from scipy import signal
 
 import earmeter
 from earmeter.engine.reading import Reading
-from earmeter.engine.rig_files import load_rig
+from earmeter.settings.rig_files import load_rig
 from earmeter.sinks.rows import print_table
 from earmeter.sources.headset import HeadsetSource
 from earmeter_dsp.core import Doubles, Flags, Floats, segment

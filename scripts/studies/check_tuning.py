@@ -1,23 +1,32 @@
-"""Whether auto-tune helps by judges that have the clean speech, and whether A/B keeps its nerve."""
+"""Whether auto-tune helps by other measures, and how often a verdict is false.
+
+DNSMOS is among those measures if the speechmos package can be imported.
+"""
 
 import sys
 from collections.abc import Iterator
+from importlib.util import find_spec
+from itertools import product
 
 import numpy as np
 from numpy.random import Generator
 from pystoi import stoi
 
 import earmeter
-from earmeter.engine.enhancers import Values
-from earmeter.engine.quality import Measure, load_measure, measure_name
-from earmeter.engine.rig_files import load_rig
+from earmeter.errors import InputError
+from earmeter.measures.intrusive import Pesq, Stoi
+from earmeter.measures.measure import Measure
+from earmeter.settings.catalogue import load_measure
+from earmeter.settings.enhancers import Values
+from earmeter.settings.rig_files import load_rig
 from earmeter.sinks.rows import print_table
 from earmeter.sources.headset import HeadsetSource
-from earmeter.tuning import intrusive
-from earmeter.tuning.take import Take
+from earmeter.tuning.excerpt import Excerpt
 from earmeter_dsp.core import Floats, hops
 from earmeter_dsp.spectra import CRITICAL25, RATE_HZ, spectra_of
+from scripts.studies import check_chain, real_pairs
 from scripts.studies.check_headset import render
+from scripts.studies.check_quality import dnsmos
 from scripts.studies.corpus import Corpus, Split, corpus, excerpt
 from scripts.studies.noises import pick
 
@@ -40,9 +49,9 @@ def weighted_snr_db(pair: Floats) -> float:
     return float(np.average(snr_db, 1, clean**0.2).clip(-10, 35).mean())
 
 
-def _judges(clean: Floats, sound: Floats) -> list[float]:
+def _intrusive(clean: Floats, sound: Floats) -> list[float]:
     pair = np.stack((clean, sound))[:, _LEAD:]
-    by_packages = (intrusive.judge(name, pair, RATE_HZ) for name in ("pesq-wb", "pesq-nb", "stoi"))
+    by_packages = (m.score_sound(pair[1], pair[0]) for m in (Pesq("wb"), Pesq("nb"), Stoi()))
     return [*by_packages, stoi(*pair, RATE_HZ, extended=True), weighted_snr_db(pair)]
 
 
@@ -67,7 +76,7 @@ def gains(objective: str, split: Split = "test", start: Values = POOR) -> list[d
         mixture = stems.sum(axis=0)
         tuned = earmeter.tune(mixture, RATE_HZ, values=start, objective=objective)
         before, after = (
-            _judges(stems[0, :, 1], earmeter.enhance(mixture, RATE_HZ, values=values))
+            _intrusive(stems[0, :, 1], earmeter.enhance(mixture, RATE_HZ, values=values))
             for values in (start, tuned.values)
         )
         names, changes = (
@@ -98,23 +107,42 @@ def undecided(measure: Measure, split: Split, same_talker: bool, seconds: int = 
                 np.pad(speech, (_LEAD, 0)), [excerpt(noise, _LEAD + size, random)], wearer
             )
             mixture = render(source, (_LEAD + size) / RATE_HZ, snr_db=snr_db).sum(axis=0)
-            take = Take(np.ascontiguousarray(mixture.T), RATE_HZ, hops(2))
-            assessments.append(
-                take.assess(take.processed(enhancers, {}), [measure])[measure_name(measure)]
-            )
+            take = Excerpt({"iem": mixture[:, 0], "oem": mixture[:, 1]}, RATE_HZ, hops(2))
+            assessments.append(take.assess([measure], take.processed(enhancers, {}))[measure.name])
         verdicts.append(earmeter.compare(*assessments).verdict)
     return verdicts.count("cannot tell yet") / len(verdicts)
 
 
+def on_real_pairs(start: Values, split: Split, takes: int = 2) -> list[dict[str, object]]:
+    """Real voices with real noise through a simulated leak, tuned with no reference.
+
+    The changes are those of ESTOI against the air microphone and of DNSMOS, over the whole take.
+    """
+    rows: list[dict[str, object]] = []
+    for device, snr_db in product(real_pairs.DEVICES, check_chain.SNRS_DB):
+        for pair, air in check_chain.real_cases(device, snr_db, split, takes):
+            try:
+                tuned = earmeter.tune(pair, RATE_HZ, values=start, trials=100)
+            except InputError:  # the wearer says too little
+                continue
+            sounds = [earmeter.enhance(pair, RATE_HZ, values=v) for v in (start, tuned.values)]
+            before, after = (check_chain.estoi(air, pair[:, 0], sound) for sound in sounds)
+            rows.append({"device": device, "snr": snr_db, "held": tuned.held})
+            rows[-1] |= {"quality": tuned.comparison.difference, "estoi": after - before}
+            if find_spec("speechmos"):
+                rows[-1]["dnsmos"] = dnsmos(sounds[1]) - dnsmos(sounds[0]) if tuned.held else 0.0
+    return rows
+
+
 def main(split: Split = "test") -> None:
-    for objective in sys.argv[1:] or ("quality", "srmr-iem"):
-        print(objective)
-        print_table(rows := gains(objective, split))
+    if sys.argv[1:] in ([], ["real"]):
+        for start in ({}, POOR):
+            print_table(on_real_pairs(start, split))
+    if sys.argv[1:] in ([], ["simulated"]):
+        print_table(rows := gains("quality", split))
         print("mean", np.array([list(row.values())[2:] for row in rows]).mean(axis=0).round(3))
-        print(
-            "cannot tell, same talker and another:",
-            *(undecided(load_measure(objective), split, s) for s in (True, False)),
-        )
+        shares = (undecided(load_measure("quality"), split, same) for same in (True, False))
+        print("cannot tell, same talker and another:", *shares)
 
 
 if __name__ == "__main__":

@@ -13,8 +13,9 @@ from numpy.random import Generator
 from scipy import signal
 
 import earmeter
-from earmeter.engine.reading import Reading, Reason
-from earmeter.engine.rig_files import load_rig
+from earmeter.engine.reading import Reading
+from earmeter.measures.score import Reason
+from earmeter.settings.rig_files import load_rig
 from earmeter.sinks.rows import print_table
 from earmeter.sources.headset import HeadsetSource
 from earmeter_dsp.core import Floats, hops

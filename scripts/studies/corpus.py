@@ -12,7 +12,7 @@ import platformdirs
 import soundfile
 import soxr
 
-from earmeter.engine.model_files import kemar
+from earmeter.weights import kemar
 from earmeter_dsp.binaural.head import Head
 from earmeter_dsp.core import Floats
 from earmeter_dsp.spectra import RATE_HZ

@@ -13,7 +13,7 @@ from earmeter_dsp.core import Doubles, Floats
 from earmeter_dsp.headset_simulator.acoustics import Acoustics
 from earmeter_dsp.resample import resampled
 from earmeter_dsp.spectra import RATE_HZ, Spectra
-from earmeter_dsp.spectrogram import from_cells, to_cells
+from earmeter_dsp.spectrogram import istft, stft
 from scripts.studies import noises
 from scripts.studies.corpus import Corpus
 from scripts.studies.noises import pick, unit
@@ -30,11 +30,11 @@ def _gain(db: float) -> float:
 
 
 def _analysed(x: Floats, size: int) -> Spectra:
-    return np.asarray(to_cells(x[None], size)[0])
+    return np.asarray(stft(x[None], size)[0])
 
 
-def _synthesised(cells: Spectra) -> Floats:
-    return np.asarray(from_cells(cells[None])[0], np.float32)
+def _synthesised(spectra: Spectra) -> Floats:
+    return np.asarray(istft(spectra[None])[0], np.float32)
 
 
 def filtered(x: Floats, gain: Callable[[Doubles], Floats]) -> Floats:
@@ -154,40 +154,42 @@ def suppression(x: Floats, severity: float, data: Corpus, random: Generator) -> 
 
 
 def holes(x: Floats, severity: float, data: Corpus, random: Generator) -> Floats:
-    """Over-suppression alone: the weakest cells go."""
-    cells = _analysed(x, pick((256, 512), random))
-    size = np.abs(cells) / np.abs(cells).mean(axis=0) ** random.uniform(0, 1)
-    return _synthesised(cells * (size > np.quantile(size[::2], _between(0.3, 0.97, severity**0.6))))
+    """Over-suppression alone: the weakest bins go."""
+    spectra = _analysed(x, pick((256, 512), random))
+    size = np.abs(spectra) / np.abs(spectra).mean(axis=0) ** random.uniform(0, 1)
+    return _synthesised(
+        spectra * (size > np.quantile(size[::2], _between(0.3, 0.97, severity**0.6)))
+    )
 
 
 def phase_noise(x: Floats, severity: float, data: Corpus, random: Generator) -> Floats:
-    cells = _analysed(x, pick((128, 256, 512, 1024), random))
-    reach = np.linspace(0, 1, cells.shape[1]) > pick((0, 0, 0.06, 0.12, 0.25), random)
+    spectra = _analysed(x, pick((128, 256, 512, 1024), random))
+    reach = np.linspace(0, 1, spectra.shape[1]) > pick((0, 0, 0.06, 0.12, 0.25), random)
     jitter = gaussian_filter(
-        random.standard_normal(cells.shape, np.float32), (0, pick((0, 1, 3), random))
+        random.standard_normal(spectra.shape, np.float32), (0, pick((0, 1, 3), random))
     )
-    return _synthesised(cells * np.exp(1j * jitter * (reach * 2.2 * severity / jitter.std())))
+    return _synthesised(spectra * np.exp(1j * jitter * (reach * 2.2 * severity / jitter.std())))
 
 
 def rebuilt_phase(x: Floats, severity: float, data: Corpus, random: Generator) -> Floats:
     """A blurred magnitude and Griffin and Lim's phases, as from a poor vocoder."""
     size = pick((256, 512, 1024), random)
-    cells = _analysed(x, size)
-    target = gaussian_filter(np.abs(cells), random.uniform(0, (severity, 2.5 * severity)))
+    spectra = _analysed(x, size)
+    target = gaussian_filter(np.abs(spectra), random.uniform(0, (severity, 2.5 * severity)))
     if random.random() < 0.6:
-        cells = np.exp(2j * np.pi * random.random(cells.shape, np.float32))
+        spectra = np.exp(2j * np.pi * random.random(spectra.shape, np.float32))
     for _ in range(round(_between(10, 0, severity))):
-        cells = _analysed(_synthesised(target * cells / (np.abs(cells) + 1e-9)), size)
-    return _synthesised(target * cells / (np.abs(cells) + 1e-9))
+        spectra = _analysed(_synthesised(target * spectra / (np.abs(spectra) + 1e-9)), size)
+    return _synthesised(target * spectra / (np.abs(spectra) + 1e-9))
 
 
 def wrong_envelope(x: Floats, severity: float, data: Corpus, random: Generator) -> Floats:
     """Errors in the spectral envelope that come and go, as a generative enhancer makes."""
-    cells = _analysed(x, 512)
+    spectra = _analysed(x, 512)
     error = gaussian_filter(
-        random.standard_normal(cells.shape, np.float32), random.uniform((0.5, 2), (4, 14))
+        random.standard_normal(spectra.shape, np.float32), random.uniform((0.5, 2), (4, 14))
     )
-    return _synthesised(cells * np.exp(error * (1.5 * severity / error.std())))
+    return _synthesised(spectra * np.exp(error * (1.5 * severity / error.std())))
 
 
 def warble(x: Floats, severity: float, data: Corpus, random: Generator) -> Floats:
@@ -211,29 +213,29 @@ def regenerated(x: Floats, severity: float, data: Corpus, random: Generator) -> 
         random.standard_normal(x.size),
         (np.arange(x.size) % period == 0) + 0.02 * random.standard_normal(x.size),
     )
-    cells, source = _analysed(x, 512), _analysed(unit(sources[random.integers(6)]), 512)
+    spectra, source = _analysed(x, 512), _analysed(unit(sources[random.integers(6)]), 512)
     blur = random.uniform((0, 4), (1.5, 20))
     if random.random() < 0.35:  # the envelope is guessed from the bass as well
         envelope = (
-            np.abs(cells).mean(axis=0)
-            * np.abs(cells[:, :40]).mean(axis=1, keepdims=True)
-            / np.abs(cells[:, :40]).mean()
+            np.abs(spectra).mean(axis=0)
+            * np.abs(spectra[:, :40]).mean(axis=1, keepdims=True)
+            / np.abs(spectra[:, :40]).mean()
         )
     else:
-        envelope = np.abs(cells)
+        envelope = np.abs(spectra)
     made = source * gaussian_filter(envelope, blur) / (gaussian_filter(np.abs(source), blur) + 1e-9)
-    above = np.linspace(0, RATE_HZ / 2, cells.shape[1]) > corner_hz
-    return _synthesised(np.where(above, made * _gain(random.uniform(-10, 4)), cells))
+    above = np.linspace(0, RATE_HZ / 2, spectra.shape[1]) > corner_hz
+    return _synthesised(np.where(above, made * _gain(random.uniform(-10, 4)), spectra))
 
 
 def quantised(x: Floats, severity: float, data: Corpus, random: Generator) -> Floats:
     """Noise that follows the signal, as a transform codec leaves."""
-    cells = _analysed(x, pick((256, 512), random))
+    spectra = _analysed(x, pick((256, 512), random))
     step = (
-        gaussian_filter(np.abs(cells), (0.5, random.uniform(3, 15))) * _between(0.2, 4, severity)
+        gaussian_filter(np.abs(spectra), (0.5, random.uniform(3, 15))) * _between(0.2, 4, severity)
         + 1e-9
     )
-    return _synthesised(np.round(cells / step) * step)
+    return _synthesised(np.round(spectra / step) * step)
 
 
 def codec(x: Floats, severity: float, data: Corpus, random: Generator) -> Floats:

@@ -10,10 +10,10 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from earmeter_dsp.binaural import listener
 from earmeter_dsp.binaural.band_snr import SNR_LIMIT_DB, band_snrs, moments, speech_hops
+from earmeter_dsp.binaural.estimator.pair_features import PairFeatures
 from earmeter_dsp.core import Flags, Floats, decibels, hops
-from earmeter_dsp.estimator.pair_features import PairFeatures
-from earmeter_dsp.estimator.voice_features import VoiceFeatures
 from earmeter_dsp.spectra import BIN_HZ, FRAMES_PER_HOP, MEL16, STEP, ShortTimeSpectra, Spectra
+from earmeter_dsp.voice_features import VoiceFeatures
 from scripts.studies import noises
 from scripts.studies.corpus import Corpus, Split, corpus, excerpt
 from scripts.studies.noises import pick

@@ -17,8 +17,8 @@ from unittest import mock
 import numpy as np
 from numpy.typing import NDArray
 
-from earmeter.engine import model_files
-from earmeter.engine.model_files import read_arrays, write_arrays
+from earmeter import weights
+from earmeter.weights import read_arrays, write_arrays
 from scripts.studies.corpus import CACHE, ROOT, Split
 from scripts.studies.real_pairs import FOLDS, TRAINABLE
 
@@ -52,12 +52,12 @@ def models_without(device: str) -> Iterator[None]:
         return read_arrays(weights_path(path.stem, fold) if path.stem in _BY_FOLD else path)
 
     def forget() -> None:
-        model_files.talker_weights.cache_clear()
-        model_files.extender_weights.cache_clear()
+        weights.talker_weights.cache_clear()
+        weights.extender_weights.cache_clear()
 
     forget()
     try:
-        with mock.patch.object(model_files, "read_arrays", read):
+        with mock.patch.object(weights, "read_arrays", read):
             yield
     finally:
         forget()

@@ -1,4 +1,4 @@
-"""The layers of `earmeter_dsp.estimator.network`, in JAX, and the loop that trains them."""
+"""The layers of `earmeter_dsp.network`, in JAX, and the loop that trains them."""
 
 import time
 from collections.abc import Callable

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from scipy import signal
 
 import earmeter
-from earmeter.engine.rig_files import load_rig
+from earmeter.settings.rig_files import load_rig
 from earmeter_dsp.alignment import lined_up
 from earmeter_dsp.core import Floats, decibels
 from earmeter_dsp.resample import resampled
@@ -121,7 +121,9 @@ def _enhanced(pair: Floats, random: Generator) -> Floats:
     """By our own chain, with some of its parameters anywhere in their ranges, as tuning tries."""
     share = pick((0, 0.2, 0.5, 1), random)
     values = {
-        address: float(random.random() < 0.7) if p.scale == "switch" else p.value_at(random.random())
+        address: float(random.random() < 0.7)
+        if p.scale == "switch"
+        else p.value_at(random.random())
         for address, p in load_rig("tuning").enhancers.parameters.items()
         if random.random() < share
     }
@@ -136,7 +138,9 @@ def _fused(voice: Floats, pair: Floats, random: Generator) -> Floats:
         pair[0], lambda hz: np.interp(hz, np.linspace(0, 8000, 129), np.sqrt(power[1] / power[0]))
     )
     corner_hz = noises.log_uniform(400, 2000, random)
-    bass = damage.filtered(lined_up(voice[1], inner)[1] - pair[1], lambda hz: hz < corner_hz)
+    bass = damage.filtered(
+        lined_up(voice[1], inner)[1] - pair[1], lambda hz: np.asarray(hz < corner_hz, np.float32)
+    )
     return _suppressed(voice[1], pair[1] + bass, random)
 
 

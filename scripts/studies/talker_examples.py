@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from earmeter_dsp.core import Flags, Floats, decibels
-from earmeter_dsp.estimator.voice_features import VoiceFeatures
 from earmeter_dsp.headset.covariance import covariances
 from earmeter_dsp.headset.delay import AlignedSpectra
 from earmeter_dsp.headset.pair_cues import PairCues
 from earmeter_dsp.headset_simulator.electronics import Faults
 from earmeter_dsp.spectra import BIN_HZ, FRAMES_PER_HOP, HOP, MEL16, ShortTimeSpectra, Spectra
+from earmeter_dsp.voice_features import VoiceFeatures
 from scripts.studies import headset_scenes as scenes
 from scripts.studies import noises
 from scripts.studies.corpus import Split

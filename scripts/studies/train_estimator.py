@@ -10,11 +10,11 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from earmeter.engine.model_files import write_arrays
+from earmeter.weights import write_arrays
+from earmeter_dsp.band_network import NEIGHBOURLY
+from earmeter_dsp.binaural.estimator import formulas
 from earmeter_dsp.binaural.listener import CURVES, OFFSET_DB, USEFUL_DB
-from earmeter_dsp.estimator import formulas
-from earmeter_dsp.estimator.band_network import NEIGHBOURLY
-from earmeter_dsp.estimator.voice_features import VOICE_FEATURES
+from earmeter_dsp.voice_features import VOICE_FEATURES
 from earmeter_dsp.window import FULL_WINDOW
 from scripts.studies import layers
 from scripts.studies.corpus import ROOT, Split, corpus

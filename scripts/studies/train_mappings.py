@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from earmeter.engine.model_files import kemar, save_model
 from earmeter.lab import train as study
 from earmeter.lab.fit import Design
 from earmeter.lab.scatter import save_scatter
 from earmeter.lab.simulate import PAPER_AZIMUTHS_DEG, PAPER_SNRS_DB, Simulation
+from earmeter.settings.model_files import save_model
 from earmeter.sinks.rows import print_table
+from earmeter.weights import kemar
 from earmeter_dsp.binaural.evidence import Evidence
 from earmeter_dsp.binaural.listener import understood
 from earmeter_dsp.core import Flags

@@ -12,9 +12,10 @@ import optax
 from numpy.typing import NDArray
 
 from earmeter.audio import as_columns
-from earmeter.engine.channel import Channel, filterbank_of
-from earmeter.engine.model_files import estimator_weights, write_arrays
-from earmeter.engine.quality import QUALITY_METRIC
+from earmeter.engine.channel import Channel
+from earmeter.measures.hops import filterbank_of
+from earmeter.measures.quality import QUALITY_METRIC
+from earmeter.weights import estimator_weights, write_arrays
 from earmeter_dsp.core import Doubles
 from earmeter_dsp.quality.features import QUALITY_FEATURES, QualityFeatures
 from earmeter_dsp.quality.score import ROW, srmr_input

@@ -8,8 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from earmeter_dsp.estimator.voice_features import VOICE_FEATURES
+from earmeter_dsp import speech_gate
 from earmeter_dsp.headset import talker
+from earmeter_dsp.voice_features import VOICE_FEATURES
 from scripts.studies import layers
 from scripts.studies.folds import Arrays, Recipe, train_folds
 from scripts.studies.layers import Parameters
@@ -52,7 +53,7 @@ def losses(p: Parameters, arrays: Arrays) -> dict[str, Any]:
 def fit(start: Parameters | None, batch: Callable[[], Arrays], held_out: Arrays) -> Parameters:
     random, validate = np.random.default_rng(0), jax.jit(losses)
     p = start or (
-        layers.new_stack(random, "gate", VOICE_FEATURES, 64, 5, talker.GATE_STATE)
+        layers.new_stack(random, "gate", VOICE_FEATURES, 64, 5, speech_gate.STATE)
         | layers.new_stack(random, "detector", talker.INPUTS, 96, 6, talker.OUTPUTS)
     )
 

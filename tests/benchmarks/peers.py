@@ -8,9 +8,8 @@ from importlib.util import find_spec
 import numpy as np
 
 import earmeter
-from earmeter.engine.quality import QUALITY
-from earmeter.engine.rig_files import load_rig
-from earmeter.tuning.take import Take
+from earmeter.settings.rig_files import load_rig
+from earmeter.tuning.excerpt import Excerpt
 from earmeter_dsp.core import hops
 from earmeter_dsp.srmr.envelopes import Envelopes
 from tests import reference
@@ -100,11 +99,14 @@ def tuning():
     name, exact = next(iter(srmr_peers(audio[:, 0].astype(float), RATE).items()))
     twenty = {f"twenty of {name}": lambda: [exact() for _ in range(20)]}
     against("200 trials on 10 s", partial(earmeter.tune, audio, RATE), twenty)
-    rig, take = load_rig("tuning"), Take(headset(20).T.copy(), RATE, hops(10))
-    enhancers, measures = rig.enhancers, [QUALITY, *rig.metrics_for("iem")]
+    rig, take = (
+        load_rig("tuning"),
+        Excerpt(dict(zip(("iem", "oem"), headset(20).T.copy(), strict=True)), RATE, hops(10)),
+    )
+    enhancers, measures = rig.enhancers, rig.measures_for("iem")
     against(
         "a loop of 10 s and its run-up, scored again",
-        lambda: take.assess(take.processed(enhancers, {}), measures),
+        lambda: take.assess(measures, take.processed(enhancers, {})),
         {},
     )
 

@@ -20,13 +20,13 @@ import soundfile
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QApplication
 
-from earmeter.engine.rig_files import load_rig
-from earmeter.sinks.plan import Plan
+from earmeter.plan import Plan
+from earmeter.settings.rig_files import load_rig
 from earmeter.sources import device
 from earmeter.sources.choice import Choice
-from earmeter.ui.history import CAPACITY, KEPT_S
-from earmeter.ui.launch import keep_smooth
-from earmeter.ui.window import Window
+from earmeter.ui.shell.launch import keep_smooth
+from earmeter.ui.shell.window import Window
+from earmeter.ui.state.history import CAPACITY, KEPT_S
 from tests import signals, sound_card
 from tests.ui.driver import fill_history
 
@@ -104,7 +104,7 @@ def main(seconds, patch, folder):
     soundfile.write(f"{folder}/a.wav", signals.two_earpieces(4 * seconds + 60), 48000, "FLOAT")
     window.setGeometry(0, 0, 1920, 1080)
     window.show()
-    window.listen(Plan(Choice("device", "headset"), load_rig("both")))
+    window.sessions.start(Plan(Choice("device", "headset"), load_rig("both")))
     with sound_card.running(
         "paplay", "-d", "mic", f"--channel-map={sound_card.channel_map(4)}", f"{folder}/a.wav"
     ):
@@ -115,13 +115,13 @@ def main(seconds, patch, folder):
             skipped = CAPACITY - history.count
             fill_history(history, CAPACITY)
         measure("As it opens", window, seconds, skipped)
-        window.desk.open_all()
+        window.panel_area.open_all()
         measure("Every panel in sight", window, seconds, skipped)
         window.context.view.zoom(KEPT_S)
         measure("The same, over the whole hour", window, seconds, skipped)
         window.context.view.zoom(30 / KEPT_S)
         window.present()
-        window.desk.reset()
+        window.panel_area.reset()
         window.setGeometry(0, 0, 1920, 1080)
         measure("Presenting", window, seconds, skipped)
     window.close()

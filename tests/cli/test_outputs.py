@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from earmeter.engine.rig_files import load_rig
 from earmeter.engine.session import Session
+from earmeter.settings.rig_files import load_rig
 from earmeter.sinks.recorder import Recorder
 from earmeter.sources.file import AudioFile
 from earmeter.sources.recording import Recording

@@ -7,8 +7,8 @@ import pytest
 import soundfile
 
 import earmeter
-from earmeter.engine.rig_files import load_rig
 from earmeter.engine.session import Session
+from earmeter.settings.rig_files import load_rig
 from earmeter.sinks.recorder import Recorder
 from earmeter.sources.file import AudioFile
 from tests import signals

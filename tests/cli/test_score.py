@@ -84,7 +84,7 @@ def test_file_names_stay_text(command, wav, tmp_path):
 
 
 def test_an_unknown_metric_lists_the_known(command):
-    assert "srmr-norm" in command("score", "a.wav", "--metric", "pesq", status=2).stderr
+    assert "srmr-norm" in command("score", "a.wav", "--metric", "polqa", status=2).stderr
 
 
 def test_intelligibility_takes_each_of_the_three_sources(command, wav):

@@ -3,7 +3,8 @@ import pytest
 from scipy import signal
 
 import earmeter
-from earmeter.engine.rig_files import load_rig
+from earmeter.engine.chain import new_chain
+from earmeter.settings.rig_files import load_rig
 from earmeter_dsp.enhance.processor import Parameter
 from earmeter_dsp.headset_simulator.electronics import Faults
 from scripts.studies import check_canceller, check_chain, check_extender
@@ -50,7 +51,7 @@ def test_the_equaliser_gives_the_gains_that_it_states(values, expected_db):
 
 
 def test_the_chain_lags_by_what_it_states_which_is_under_20_ms():
-    chain = ENHANCERS.chain(RATE, {"highpass.on": 0, "extender.from_hz": 6000}, live=True)
+    chain = new_chain(ENHANCERS, RATE, {"highpass.on": 0, "extender.from_hz": 6000}, live=True)
     x = signals.speech(1)
     lags = signal.correlate(chain.process(x, 0 * x), x)
     assert lags.argmax() - (x.size - 1) == chain.delay <= 0.02 * RATE
@@ -61,7 +62,7 @@ def test_the_chain_lags_by_what_it_states_which_is_under_20_ms():
 def test_the_sound_does_not_depend_on_the_blocks(size, offset_ms):
     stems = signals.worn((2, NOISE), (1, TALK), faults=Faults(offset_ms=offset_ms))
     inner, outer = stems.sum(axis=0).T.copy()
-    whole, chain = ENHANCERS.chain(RATE).process(inner, outer), ENHANCERS.chain(RATE)
+    whole, chain = new_chain(ENHANCERS, RATE).process(inner, outer), new_chain(ENHANCERS, RATE)
     parts = [
         chain.process(inner[n : n + size], outer[n : n + size]) for n in range(0, inner.size, size)
     ]
@@ -77,7 +78,7 @@ def test_no_change_makes_a_click(address):
     treble = signal.butter(8, 3000, "high", fs=RATE, output="sos")
 
     def peak(first, second):
-        chain = ENHANCERS.chain(RATE, quiet | {address: first})
+        chain = new_chain(ENHANCERS, RATE, quiet | {address: first})
         before = chain.process(0.1 * x[: RATE + 9], x[: RATE + 9])
         chain.set(address, second)
         out = np.append(before, chain.process(0.1 * x[RATE + 9 :], x[RATE + 9 :]))
@@ -110,7 +111,7 @@ def test_a_leak_that_wholly_follows_the_outer_microphone_loses_over_15_db_in_spe
 def test_the_canceller_works_with_the_channels_apart(offset_ms, live):
     def off_db(faults):
         inner, outer = signals.worn((6, NOISE), faults=faults).sum(axis=0).T.copy()
-        chain = load_rig("headset", chain={"canceller": {}}).enhancers.chain(RATE, live=live)
+        chain = new_chain(load_rig("headset", chain={"canceller": {}}).enhancers, RATE, live=live)
         return db(inner[3 * RATE :], chain.process(inner, outer)[3 * RATE :])
 
     assert off_db(Faults(offset_ms=offset_ms)) == pytest.approx(off_db(Faults()), abs=1)

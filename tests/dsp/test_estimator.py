@@ -1,9 +1,8 @@
 import numpy as np
 
-from earmeter.engine.model_files import estimator_weights, read_arrays, talker_weights
-from earmeter.engine.preset_files import SHIPPED
-from earmeter_dsp.estimator.blind import PairListener, guess
-from earmeter_dsp.estimator.network import Stack
+from earmeter.weights import SHIPPED, estimator_weights, read_arrays, talker_weights
+from earmeter_dsp.binaural.estimator.blind import PairListener, guess
+from earmeter_dsp.network import Stack
 from earmeter_dsp.spectra import FRAMES_PER_HOP, ShortTimeSpectra
 from earmeter_dsp.speech_gate import SpeechGate
 from scripts.studies import estimator_examples, train_estimator

@@ -9,7 +9,7 @@ import soxr
 
 import earmeter
 from earmeter import Parameter, Processor
-from earmeter.engine.rig_files import load_rig, save_rig
+from earmeter.settings.rig_files import load_rig, save_rig
 from tests import signals
 from tests.signals import RATE
 

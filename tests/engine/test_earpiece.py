@@ -8,7 +8,7 @@ import soundfile
 from scipy import signal
 
 import earmeter
-from earmeter.engine.preset_files import load_metric
+from earmeter.settings.preset_files import load_metric
 from earmeter_dsp.headset_simulator.electronics import Faults
 from scripts.studies import check_headset
 from scripts.studies.corpus import corpus

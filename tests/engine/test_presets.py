@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 
 import earmeter
 from earmeter.cli.typed import parse_channels
-from earmeter.engine.model_files import load_model, read_arrays, write_arrays
-from earmeter.engine.preset_files import SHIPPED, load_metric, shipped_names
-from earmeter.engine.rig_files import load_rig
+from earmeter.settings.model_files import load_model
+from earmeter.settings.preset_files import load_metric, shipped_names
+from earmeter.settings.rig_files import load_rig
+from earmeter.weights import SHIPPED, read_arrays, write_arrays
 from tests import signals
 from tests.signals import RATE
 

@@ -7,9 +7,8 @@ import pytest
 from scipy import signal
 
 import earmeter
-from earmeter.engine.model_files import read_arrays, talker_weights
-from earmeter.engine.preset_files import SHIPPED
-from earmeter_dsp.estimator.network import Stack
+from earmeter.weights import SHIPPED, read_arrays, talker_weights
+from earmeter_dsp.network import Stack
 from scripts.studies import check_gate, check_wearer, talker_examples, train_talker
 from scripts.studies.real_pairs import NEVER_TRAINED
 from tests import signals

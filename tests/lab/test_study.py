@@ -9,9 +9,9 @@ import soundfile
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.svm import SVR
 
-from earmeter.engine.model_files import load_model, save_model
 from earmeter.lab import fit
 from earmeter.lab.train import designs
+from earmeter.settings.model_files import load_model, save_model
 from tests import signals
 
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from earmeter import InputError
-from earmeter.engine.preset_files import load_metric
+from earmeter.settings.preset_files import load_metric
 from earmeter.table import read_table
 
 

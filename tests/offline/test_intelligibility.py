@@ -5,7 +5,7 @@ import pytest
 import soxr
 
 import earmeter
-from earmeter.engine.model_files import kemar
+from earmeter.weights import kemar
 from earmeter_dsp.binaural.room import room_response
 from scripts.studies import check_blind
 from scripts.studies.corpus import corpus

@@ -7,7 +7,7 @@ import soxr
 from scipy import signal
 
 import earmeter
-from earmeter.engine.preset_files import shipped_names
+from earmeter.settings.preset_files import shipped_names
 from tests import reference, signals
 from tests.signals import DATA, RATE, needs_data
 

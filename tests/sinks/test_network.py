@@ -15,12 +15,12 @@ from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import build_msg
 
 import earmeter
-from earmeter.engine.rig_files import load_rig
 from earmeter.engine.session import Session
-from earmeter.sinks.osc import endpoint
-from earmeter.sinks.plan import Outlets
+from earmeter.plan import Outlets
+from earmeter.settings.rig_files import load_rig
 from earmeter.sources.choice import Choice
 from earmeter.sources.file import AudioFile
+from earmeter.sources.osc import endpoint
 from tests import signals, sound_card
 
 BUNDLE = b"#bundle\0" + (1).to_bytes(8, "big")

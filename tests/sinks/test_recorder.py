@@ -16,15 +16,15 @@ from scipy.io import wavfile
 import earmeter
 from earmeter.engine.block import Block, Source
 from earmeter.engine.reading import Event
-from earmeter.engine.rig_files import load_rig
 from earmeter.engine.session import Session
+from earmeter.settings.rig_files import load_rig
 from earmeter.sinks.growing import GrowingWav
 from earmeter.sinks.log import CsvLog
-from earmeter.sinks.recorder import Recorder, save_tape
+from earmeter.sinks.recorder import Recorder, save_recent
 from earmeter.sinks.report import report
 from earmeter.sources.file import AudioFile
 from earmeter.sources.recording import Recording
-from earmeter.tuning.bench import Bench
+from earmeter.tuning.state import TuningState
 from tests import signals, sound_card
 from tests.signals import RATE
 
@@ -52,7 +52,7 @@ class Eventful(Source):
 
 
 def as_csv(session, readings):
-    log = CsvLog(out := io.StringIO(), session.monitor.titles)
+    log = CsvLog(out := io.StringIO(), session.monitor)
     for reading in readings:
         log.write(reading)
     return out.getvalue()
@@ -99,9 +99,9 @@ def test_one_that_starts_late_has_the_settings_of_that_moment_and_replays_too(tm
 def test_the_last_30_seconds_are_saved_with_the_settings_that_they_began_with(tmp_path):
     source = Eventful(36)
     session = Session(source, load_rig("tuning"), real_time=False)
-    tape = Bench(session).tape
+    recent_audio = TuningState(session).recent_audio
     assert len(list(session.readings())) > 500
-    assert save_tape(tape, session, tmp_path / "last") == pytest.approx(30, abs=0.05)
+    assert save_recent(recent_audio, session, tmp_path / "last") == pytest.approx(30, abs=0.05)
     saved = AudioFile(tmp_path / "last/audio.wav").whole()
     np.testing.assert_array_equal(saved, source.audio[-len(saved) :])
     assert Recording(tmp_path / "last").usual_rig().chain["extender"]["gain_db"] == -12.345678901

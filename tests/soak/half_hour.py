@@ -6,14 +6,14 @@ import sys
 import numpy as np
 from PySide6.QtWidgets import QApplication
 
-from earmeter.engine.rig_files import load_rig
-from earmeter.sinks.plan import Outlets, Plan
+from earmeter.plan import Outlets, Plan
+from earmeter.settings.rig_files import load_rig
 from earmeter.sources.choice import Choice
 from earmeter.sources.devices import list_devices
 from earmeter.sources.file import AudioFile
 from earmeter.sources.recording import Recording
-from earmeter.ui.launch import keep_smooth
-from earmeter.ui.window import Window
+from earmeter.ui.shell.launch import keep_smooth
+from earmeter.ui.shell.window import Window
 from tests import signals, sound_card
 from tests.benchmarks.window import wait
 from tests.soak.counter import PERIOD
@@ -28,7 +28,7 @@ def main(patch, folder):
         signals.wait_for(lambda: len(list_devices()) == 2)
         keep_smooth(window := Window())
         window.show()
-        window.listen(
+        window.sessions.start(
             Plan(Choice("device", "PortAudio"), load_rig("both"), None, Outlets(folder / "take"))
         )
         while not (window.context and window.context.history.end_s > SECONDS):

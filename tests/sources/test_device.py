@@ -12,13 +12,13 @@ import pytest
 import soxr
 
 import earmeter
-from earmeter.engine.rig_files import load_rig
 from earmeter.engine.session import Session
-from earmeter.sinks.plan import Plan
+from earmeter.plan import Plan
+from earmeter.settings.rig_files import load_rig
 from earmeter.sources.choice import Choice
 from earmeter.sources.clock_check import ClockCheck
 from earmeter.sources.devices import Device, find_device, list_devices
-from earmeter.ui.window import Window
+from earmeter.ui.shell.window import Window
 from tests import signals, sound_card
 from tests.sound_card import RATE
 
@@ -83,7 +83,7 @@ def test_no_audio_is_lost_while_the_window_holds_the_gil(monkeypatch, qtbot, cap
             qtbot.waitUntil(lambda: len(list_devices()) == 2, timeout=20000)
             window = Window()
             window.show()
-            window.listen(Plan(Choice("device", "simple_client"), load_rig("headset")))
+            window.sessions.start(Plan(Choice("device", "simple_client"), load_rig("headset")))
             qtbot.waitUntil(lambda: len(captured) > 50, timeout=60000)
             first, started = len(captured), time.monotonic()
             ctypes.PyDLL(None).usleep(1_000_000)

@@ -9,9 +9,10 @@ import soundfile
 import soxr
 
 import earmeter
-from earmeter.engine.preset_files import load_metric
 from earmeter.offline.intelligibility_rows import IntelligibilityRows
-from earmeter.offline.score_rows import score_rows
+from earmeter.offline.score_rows import ScoreRows
+from earmeter.settings.catalogue import load_measures
+from earmeter.settings.preset_files import load_metric
 from earmeter.sources.file import AudioFile
 from tests import signals
 from tests.signals import RATE
@@ -21,7 +22,7 @@ MEASURES = [load_metric("srmr-norm"), "quality"]
 
 
 def scores(path, measures=MEASURES):
-    return [row["score"] for row in score_rows(path, measures, gate=False)]
+    return [row["score"] for row in ScoreRows(load_measures(measures), False, None, ())(path)]
 
 
 @pytest.fixture

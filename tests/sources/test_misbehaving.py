@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import earmeter
-from earmeter.engine.reading import Reason
-from earmeter.engine.rig_files import load_rig
 from earmeter.engine.session import Session
+from earmeter.measures.score import Reason
+from earmeter.settings.rig_files import load_rig
 from earmeter.sinks.recorder import Recorder
 from earmeter.sources.choice import Choice
 from earmeter.sources.file import AudioFile

@@ -6,10 +6,12 @@ import pytest
 import soundfile
 
 import earmeter
-from earmeter.engine.rig_files import load_rig
-from earmeter.tuning.objective import Objective
+from earmeter.measures.quality import Quality
+from earmeter.settings.rig_files import load_rig
+from earmeter.tuning.comparison import Comparison
+from earmeter.tuning.excerpt import Excerpt
+from earmeter.tuning.objective import Check
 from earmeter.tuning.search import search
-from earmeter.tuning.take import Take
 from scripts.studies import check_tuning
 from tests import signals
 from tests.signals import RATE, needs_data
@@ -20,6 +22,23 @@ POOR = {"canceller.amount": 0.1, "extender.gain_db": -20}
 
 def peak_at(hz):
     return lambda values: 100 - 50 * np.log(values["highpass.corner_hz"] / hz) ** 2
+
+
+class Objective:
+    """Made up, from one function of the values for each part."""
+
+    higher_is_better = True
+
+    def __init__(self, name, searched, held_out, seconds):
+        self.name, self._searched, self._held_out, self.seconds = name, searched, held_out, seconds
+
+    def searched(self, values):
+        return self._searched(values) if values else 0
+
+    def check(self, start, best):
+        before, after = self._held_out(start), self._held_out(best)
+        verdict = "better" if after > before else "worse"
+        return Check(Comparison(after - before, (0, 0), True, verdict), {"": (0, before, after)})
 
 
 def test_it_finds_a_known_optimum_and_moves_nothing_else():
@@ -102,7 +121,7 @@ def test_enhance_writes_nothing_when_a_plug_in_fails(command, wav, tmp_path):
         (signals.white(5), {}, "less than 1 s of speech"),
         (signals.speech(2), {}, "needs 3 s of speech"),
         (signals.speech(6), {"objective": "pesq"}, "needs the clean speech"),
-        (signals.speech(6), {"objective": "loudness"}, "or quality, pesq"),
+        (signals.speech(6), {"objective": "loudness"}, "or quality, .*pesq"),
         (signals.speech(6), {"parameters": ["extender.gain"]}, "did you mean 'extender.gain_db'"),
         (signals.speech(6), {"trials": 0}, "trials must be"),
     ],
@@ -114,9 +133,9 @@ def test_what_cannot_be_tuned_is_explained(audio, options, message):
 
 def test_the_same_speech_tells_settings_apart_and_a_setting_from_itself_never():
     stems = signals.worn((2, {"snr_db": -5, "talking": False}), (8, {"talking": True}))
-    take = Take(stems.sum(axis=0).T.copy(), RATE)
+    take = Excerpt(dict(zip(("iem", "oem"), stems.sum(axis=0).T, strict=True)), RATE)
     good, again, poor = (
-        take.assess(take.processed(ENHANCERS, v), ["quality"])["quality"] for v in ({}, {}, POOR)
+        take.assess([Quality()], take.processed(ENHANCERS, v))["quality"] for v in ({}, {}, POOR)
     )
     assert good.interval[0] < good.score < good.interval[1]
     verdicts = [
@@ -128,7 +147,7 @@ def test_the_same_speech_tells_settings_apart_and_a_setting_from_itself_never():
 @needs_data
 @pytest.mark.parametrize("same_talker", [True, False])
 def test_a_setting_against_itself_on_other_speech_cannot_be_told(same_talker):
-    assert check_tuning.undecided("quality", "test", same_talker) >= 0.9
+    assert check_tuning.undecided(Quality(), "test", same_talker) >= 0.9
 
 
 @needs_data

@@ -16,14 +16,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from earmeter.engine.rig_files import load_rig
-from earmeter.sinks.plan import Plan
+from earmeter.plan import Plan
+from earmeter.settings.rig_files import load_rig
 from earmeter.sources.choice import Choice
-from earmeter.ui.history import CAPACITY
-from earmeter.ui.meters import Meter
-from earmeter.ui.tile import Tile
+from earmeter.ui.controls.meters import Meter
+from earmeter.ui.controls.tile import Tile
+from earmeter.ui.shell.window import Window
+from earmeter.ui.state.history import CAPACITY
 from earmeter.ui.widgets import Text
-from earmeter.ui.window import Window
 
 _PARTS = (
     QAbstractButton, QAbstractScrollArea, QAbstractSlider, QAbstractSpinBox, QComboBox, QLabel,
@@ -38,7 +38,7 @@ class Driver:
 
     def open(self):
         self.window = Window()
-        self.window.memory.recordings = str(self.folder / "recordings")
+        self.window.preferences.recordings = str(self.folder / "recordings")
         self.qtbot.addWidget(self.window)
         self.window.show()
         self.window.activateWindow()
@@ -48,14 +48,14 @@ class Driver:
         """Flat out, to its end."""
         choice = Choice("demo", choice) if isinstance(choice, str) else choice
         plan = Plan(choice, load_rig(preset, **settings), duration_s=duration_s)
-        with self.qtbot.waitSignal(self.window.ended, timeout=120_000):
-            self.window.listen(plan, real_time=False)
+        with self.qtbot.waitSignal(self.window.sessions.ended, timeout=120_000):
+            self.window.sessions.start(plan, real_time=False)
         self.settle()
 
     def start(self, choice, preset, start_s=0.0, **settings):
         """In real time, from that moment."""
         choice = Choice("demo", choice) if isinstance(choice, str) else choice
-        self.window.listen(Plan(choice, load_rig(preset, **settings), start_s=start_s))
+        self.window.sessions.start(Plan(choice, load_rig(preset, **settings), start_s=start_s))
         self.until(lambda: self.window.context and self.history.end_s > start_s)
         self.settle()
 
@@ -82,10 +82,10 @@ class Driver:
         return self.window.message.text
 
     def panel(self, kind):
-        return next(panel for panel in self.window.desk.docks if isinstance(panel, kind))
+        return next(panel for panel in self.window.panel_area.docks if isinstance(panel, kind))
 
     def shown(self):
-        return {type(panel) for panel in self.window.desk.docks if panel.isVisible()}
+        return {type(panel) for panel in self.window.panel_area.docks if panel.isVisible()}
 
     def click(self, widget, at=None):
         assert widget.isVisible()
@@ -139,8 +139,8 @@ def fill_history(history, count):
     """Repeat what it holds, until it has had so many readings."""
     numbers = np.arange(max(0, count - CAPACITY), count)
     source, target = numbers % history.count, numbers % CAPACITY
-    for array in (history.values, history.reasons, history.interval, history._fills):
+    for array in (history.values, history.reasons, *history.intervals.values(), history._fills):
         array[:, target] = array[:, source]
-    for array in (history._bands, *history._spectra.values(), *history._seals.values()):
+    for array in history._details.values():
         array[target] = array[source]
     history.count = count

@@ -15,11 +15,11 @@ import soundfile
 from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QApplication, QComboBox, QTabBar
 
-from earmeter.engine.rig_files import load_rig
-from earmeter.sinks.plan import Plan
+from earmeter.plan import Plan
+from earmeter.settings.rig_files import load_rig
 from earmeter.sources.choice import Choice
-from earmeter.ui.launch import keep_smooth
-from earmeter.ui.window import Window
+from earmeter.ui.shell.launch import keep_smooth
+from earmeter.ui.shell.window import Window
 from tests import signals
 
 KEYS = [*"1212121212dpfnamchul", "space", "Escape", "Escape", "plus", "minus", "comma", "ctrl+z"]
@@ -60,8 +60,12 @@ class Monkey:
         while self.wanted:
             text = self.wanted.pop()
             next(a for a in self.window.actions() if a.text() == text).trigger()
-        desk = self.window.desk
-        docks = [d for d in desk.docks.values() if not d.visibleRegion().isEmpty()] if desk else []
+        panel_area = self.window.panel_area
+        docks = (
+            [d for d in panel_area.docks.values() if not d.visibleRegion().isEmpty()]
+            if panel_area
+            else []
+        )
         self.floated += any(dock.isFloating() for dock in docks)
         self.arrangements.add(tuple(dock.geometry().getRect() for dock in docks))
         kinds = QAbstractButton, QAbstractSlider, QComboBox, QTabBar
@@ -117,11 +121,11 @@ def main(seed, actions):
     app = QApplication(["earmeter"])
     app.setQuitOnLastWindowClosed(False)
     keep_smooth(window := Window())
-    window.memory.recordings = "recordings"
+    window.preferences.recordings = "recordings"
     window.closeEvent = lambda event: event.ignore()
     soundfile.write("take.wav", signals.noisy_headset(40), signals.RATE, "FLOAT")
     window.show()
-    window.listen(Plan(Choice("file", "take.wav"), load_rig("tuning"), start_s=10))
+    window.sessions.start(Plan(Choice("file", "take.wav"), load_rig("tuning"), start_s=10))
     monkey, timer = Monkey(window, seed), QTimer(interval=40)
     timer.timeout.connect(monkey.look)
     timer.start()

@@ -8,13 +8,12 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog
 from pythonosc.udp_client import SimpleUDPClient
 
-from earmeter.engine.rig_files import load_rig
-from earmeter.sinks.plan import Outlets, Plan
+from earmeter.plan import Outlets, Plan
+from earmeter.settings.rig_files import load_rig
 from earmeter.sources import sounds
 from earmeter.sources.choice import Choice
 from earmeter.sources.demo import STEMS_KEY
 from earmeter.sources.recording import Recording
-from earmeter.ui.memory import Memory
 from earmeter.ui.panels.auto_tune import AutoTunePanel
 from earmeter.ui.panels.before_after import BeforeAfterPanel
 from earmeter.ui.panels.chain import ChainPanel
@@ -25,6 +24,7 @@ from earmeter.ui.panels.intelligibility import IntelligibilityPanel
 from earmeter.ui.panels.scene_demo import SceneDemoPanel
 from earmeter.ui.panels.snapshots import SnapshotsPanel
 from earmeter.ui.panels.srmr import SrmrPanel
+from earmeter.ui.state.preferences import Preferences
 from tests import signals, sound_card
 
 KEY = "iem.srmr-iem"
@@ -60,7 +60,7 @@ def test_two_clicks_take_a_new_device_to_a_live_score_which_survives_unplugging(
         assert second - first == pytest.approx(40, abs=1)
         ui.click(setup.role_buttons[2, "iem"])
         ui.click(setup.go)
-        ui.until(lambda: ui.window.desk and ui.panel(SrmrPanel).tiles[KEY].number != "–")
+        ui.until(lambda: ui.window.panel_area and ui.panel(SrmrPanel).tiles[KEY].number != "–")
         pulse.kill()
     ui.until(lambda: "is it unplugged?" in ui.message)
     assert (ui.panel(SrmrPanel).tiles[KEY].number, ui.panel(SrmrPanel).tiles[KEY].status) == (
@@ -69,7 +69,7 @@ def test_two_clicks_take_a_new_device_to_a_live_score_which_survives_unplugging(
     )
     pulse.start()
     ui.until(lambda: ui.panel(SrmrPanel).tiles[KEY].status == "silent")
-    choice, rig = Memory.load().last
+    choice, rig = Preferences.load().last
     assert (choice, rig.channels) == (Choice("device", "headset (ALSA)"), {"iem": 2, "oem": 1})
 
 
@@ -77,7 +77,7 @@ def test_with_no_device_it_offers_a_file_or_the_demo(ui):
     ui.window.start_afresh()
     ui.until(lambda: "quiet room" in ui.message)
     assert ui.window.offer.isVisible()
-    ui.window.listen(Plan(Choice("device", "<b>USB"), load_rig("headset")))
+    ui.window.sessions.start(Plan(Choice("device", "<b>USB"), load_rig("headset")))
     ui.until(lambda: "no input device '<b>USB'" in ui.message)
     assert "No microphone" in ui.window.setup.hint.text
     assert (ui.window.setup.file.isVisible(), ui.window.setup.go.isEnabled()) == (True, False)
@@ -112,8 +112,8 @@ def test_an_afternoon_of_tuning(ui, wav, monkeypatch, tmp_path):
     good = number(after)
     assert good > number(before) + 15
     assert (
-        ui.panel(DifferencePanel).map.cells[-4].mean()
-        > 3 + ui.panel(DifferencePanel).map.cells[1].mean()
+        ui.panel(DifferencePanel).map.levels[-4].mean()
+        > 3 + ui.panel(DifferencePanel).map.levels[1].mean()
     )
     ui.qtbot.keyClicks(snapshots.name, "<b>usual")
     ui.click(snapshots.take)
@@ -145,7 +145,7 @@ def test_an_afternoon_of_tuning(ui, wav, monkeypatch, tmp_path):
     )
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "t.toml"), ""))
     ui.click(chain.save)
-    assert load_rig(tmp_path / "t.toml").enhancers.values == ui.window.context.bench.values
+    assert load_rig(tmp_path / "t.toml").enhancers.values == ui.window.context.tuning.values
     for _ in range(3):
         ui.click(chain.undo)
     ui.until(lambda: after.number != "–" and number(after) == good)
@@ -154,7 +154,7 @@ def test_an_afternoon_of_tuning(ui, wav, monkeypatch, tmp_path):
 
 def test_the_loop_is_heard_on_request_even_after_its_file_has_ended(pulse, ui, wav):
     ui.play(Choice("file", str(wav("a.wav", signals.noisy_headset(4)))), "headset")
-    ui.window.memory.output = "headset"
+    ui.window.preferences.output = "headset"
     with sound_card.loudspeaker() as heard:
         ui.press("F")
         ui.until(lambda: ui.window.context.tuner.after)
@@ -277,7 +277,7 @@ def test_a_visitor_lends_their_voice(pulse, ui, wav, monkeypatch):
     ui.click(ui.panel(HeadsetDemoPanel).conditions["Mouth"])
     ui.skip(2)
     heard = np.concatenate(
-        [block.samples[:, 1] for block in ui.window.context.bench.tape.contents()[1]]
+        [block.samples[:, 1] for block in ui.window.context.tuning.recent_audio.contents()[1]]
     )
     assert np.abs(np.fft.rfft(heard[-16000:])).argmax() == pytest.approx(440, abs=2)
 
@@ -286,8 +286,8 @@ def test_a_parameter_that_comes_by_osc_moves_its_slider(ui, port):
     plan = Plan(
         Choice("demo", "headset"), load_rig("tuning"), None, Outlets(osc_in=("127.0.0.1", port))
     )
-    ui.window.listen(plan)
-    ui.until(lambda: ui.window.desk)
+    ui.window.sessions.start(plan)
+    ui.until(lambda: ui.window.panel_area)
     with SimpleUDPClient("127.0.0.1", port) as sender:
         sender.send_message("/earmeter/set/highpass/corner_hz", 333.0)
     box = ui.panel(ChainPanel).sliders["highpass.corner_hz"].box
@@ -302,7 +302,7 @@ def test_settings_of_the_first_release_still_open():
         '{"choice":{"kind":"device","name":"USB (ALSA)","sample_rate":null},"preset":"binaural",'
         '"channels":{"left":3,"right":4},"window_s":6.0,"gate":false,"talker_deg":30.0,"format":1}'
     )
-    choice, rig = Memory.load().last
+    choice, rig = Preferences.load().last
     assert (choice.name, rig.channels, rig.window_s, rig.gate) == (
         "USB (ALSA)",
         {"left": 3, "right": 4},

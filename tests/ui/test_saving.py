@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtWidgets import QFileDialog
 
 from earmeter.errors import InputError
-from earmeter.ui.saving import save_as
+from earmeter.ui.controls.saving import save_as
 
 
 def write(path):

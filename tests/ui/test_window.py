@@ -12,9 +12,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 import earmeter
 from earmeter.sources.choice import Choice
 from earmeter.ui import theme
-from earmeter.ui.alerts import AlertDialog
-from earmeter.ui.export import export
-from earmeter.ui.history import CAPACITY
+from earmeter.ui.controls.alerts import AlertDialog
 from earmeter.ui.panels.band_snr import BandSnrPanel
 from earmeter.ui.panels.earpiece import EarpiecePanel
 from earmeter.ui.panels.headset import HeadsetPanel
@@ -22,16 +20,18 @@ from earmeter.ui.panels.headset_demo import HeadsetDemoPanel
 from earmeter.ui.panels.intelligibility import IntelligibilityPanel
 from earmeter.ui.panels.spectrum import SpectrumPanel
 from earmeter.ui.panels.srmr import SrmrPanel
+from earmeter.ui.shell.export import export
+from earmeter.ui.state.history import CAPACITY
 from tests import signals
 from tests.ui.driver import fill_history
 
 KEY = "iem.srmr-iem"
 
 
-def colour_at(strip, time_s, value):
-    bottom, top = strip.ranges[0]
-    y = (strip.height() - 17) * (top - value) / (top - bottom)
-    return strip.grab().toImage().pixelColor(int(strip.x_of(time_s)), int(y))
+def colour_at(canvas, time_s, value):
+    bottom, top = canvas.ranges[0]
+    y = (canvas.height() - 17) * (top - value) / (top - bottom)
+    return canvas.grab().toImage().pixelColor(int(canvas.x_of(time_s)), int(y))
 
 
 def test_the_headset_scene_shows_its_scores_and_their_spectrum(ui):
@@ -42,7 +42,7 @@ def test_the_headset_scene_shows_its_scores_and_their_spectrum(ui):
         key: f"{reading.scores[key]:.2f}" for key in (KEY, "iem.srmr-norm", "oem.srmr-norm")
     }
     assert scores.tiles[KEY].status == "4 s of speech"
-    assert colour_at(scores.timeline.strip, reading.time_s - 0.03, reading.scores[KEY]) == QColor(
+    assert colour_at(scores.timeline.canvas, reading.time_s - 0.03, reading.scores[KEY]) == QColor(
         theme.colours.blue
     )
     cells = reading[KEY].detail.spectrum
@@ -63,9 +63,9 @@ def test_an_uncertain_or_held_value_is_marked_and_a_masked_one_is_gone(ui):
     tile = ui.panel(SrmrPanel).tiles[KEY]
     assert (tile.status, tile.held, float(tile.number) > 1) == ("held", True, True)
     ui.play("headset", "headset", 27.5)
-    tile, strip = ui.panel(SrmrPanel).tiles[KEY], ui.panel(SrmrPanel).timeline.strip
+    tile, canvas = ui.panel(SrmrPanel).tiles[KEY], ui.panel(SrmrPanel).timeline.canvas
     assert (tile.number, tile.status) == ("–", "masked by noise")
-    assert colour_at(strip, 27.3, 0.6).red() > colour_at(strip, 3, 0.6).red() + 20
+    assert colour_at(canvas, 27.3, 0.6).red() > colour_at(canvas, 3, 0.6).red() + 20
     assert not ui.panel(SpectrumPanel).map.image.isVisible()
 
 
@@ -94,8 +94,8 @@ def test_the_cursor_brings_back_the_numbers_spectrum_and_band_snrs_of_its_moment
     ui.play("binaural", "binaural", 29.5)
     bands, scores = ui.panel(BandSnrPanel), ui.panel(IntelligibilityPanel)
     assert {letter.toPlainText() for letter in bands.winners[6:]} == {"R"}
-    strip = scores.timeline.strip
-    ui.click(strip, QPoint(round(strip.x_of(then.time_s)), 30))
+    canvas = scores.timeline.canvas
+    ui.click(canvas, QPoint(round(canvas.x_of(then.time_s)), 30))
     assert ui.window.time_bar.moment.text.startswith("cursor at 0:20.9")
     estimate, cells = then["intelligibility"].detail, then["left.srmr-norm"].detail.spectrum
     assert scores.tiles["intelligibility.left"].number == f"{100 * estimate.left:.0f}"
@@ -114,7 +114,7 @@ def test_all_timelines_zoom_pause_and_scroll_back_together_over_an_hour(ui):
     ui.settle()
     view, (upper, lower) = (
         ui.window.context.view,
-        (ui.panel(k).timeline.strip for k in (SrmrPanel, HeadsetPanel)),
+        (ui.panel(k).timeline.canvas for k in (SrmrPanel, HeadsetPanel)),
     )
     assert upper.mapToGlobal(QPoint()).x() == lower.mapToGlobal(QPoint()).x()
     assert upper.width() == lower.width()
@@ -155,15 +155,15 @@ def test_a_threshold_alerts_and_is_remembered_with_the_theme_and_the_layout(ui):
     assert (tile.status, tile.alerting) == ("⚠ below 95", True)
     assert "In-ear quality is below 95" in ui.message
     ui.press("D")
-    ui.window.desk.docks[ui.panel(EarpiecePanel)].close()
+    ui.window.panel_area.docks[ui.panel(EarpiecePanel)].close()
     ui.window.close()
 
     ui.open()
     ui.play("headset", "headset", 5.2)
     assert "below 95" in ui.message
-    assert colour_at(ui.panel(SrmrPanel).timeline.strip, 20, 0.6) == QColor("white")
+    assert colour_at(ui.panel(SrmrPanel).timeline.canvas, 20, 0.6) == QColor("white")
     assert EarpiecePanel not in ui.shown()
-    ui.window.desk.docks[ui.panel(EarpiecePanel)].toggleViewAction().trigger()
+    ui.window.panel_area.docks[ui.panel(EarpiecePanel)].toggleViewAction().trigger()
     ui.settle()
     assert ui.panel(EarpiecePanel).curves[0].getData()[1].size == 18
 
@@ -172,7 +172,7 @@ def test_a_threshold_alerts_and_is_remembered_with_the_theme_and_the_layout(ui):
 def test_every_panel_exports_as_png_svg_and_csv(ui, tmp_path, scene, work):
     ui.play(scene, scene, 5)
     ui.press(work)
-    for panel, dock in ui.window.desk.docks.items():
+    for panel, dock in ui.window.panel_area.docks.items():
         for kind in ("png", "svg", "csv") if panel.isVisible() else ():
             export(dock, panel, tmp_path / f"{panel.title}.{kind}", kind)
         if panel.isVisible():

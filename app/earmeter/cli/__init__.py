@@ -9,6 +9,7 @@ from io import TextIOWrapper
 import typer
 
 from earmeter.cli import (
+    compare,
     demo,
     devices,
     enhance,
@@ -42,6 +43,7 @@ for command in (
     devices.devices,
     monitor.monitor,
     score.score,
+    compare.compare,
     headset.headset,
     intelligibility.intelligibility,
     parameters.parameters,

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from earmeter.cli.typed import parse_channels, parse_values
-from earmeter.engine.plugins import load_plugins
-from earmeter.engine.rig import Rig
-from earmeter.engine.rig_files import load_rig
 from earmeter.errors import InputError
 from earmeter.offline.enhance import chain_rig
+from earmeter.settings.plugins import load_plugins
+from earmeter.settings.rig import Rig
+from earmeter.settings.rig_files import load_rig
 from earmeter.sources.file import AudioFile
 from earmeter.sources.folders import recording_at
 from earmeter.sources.recording import Recording, as_recorded, recorded_wiring

@@ -1,4 +1,4 @@
-"""Options and habits that several commands share."""
+"""Options and helpers that several commands share."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -42,8 +42,18 @@ ChainPreset = Annotated[
 ]
 Plugins = Annotated[
     list[str] | None,
-    Option("--plugin", metavar="FILE", help="A processor of your own, to end the chain."),
+    Option("--plugin", metavar="FILE", help="A file of your own processors or measures."),
 ]
+Metrics = Annotated[
+    list[str] | None,
+    Option(
+        "--metric",
+        metavar="NAME",
+        help="quality, an SRMR metric, estoi, stoi, pesq, distill-mos, or the file of a metric or "
+        "a plug-in; repeat for more.",
+    ),
+]
+Limits = list[str] | None
 Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="ADDRESS=VALUE", help="For example extender.gain_db=-6."),
@@ -82,6 +92,7 @@ def run_batch(
     paths: list[Path],
     style: str,
     jobs: int | None,
+    watch: Callable[[dict[str, object]], None] = lambda _: None,
 ) -> None:
     """Print the rows of every file in order, and end with status 1 if any has no score."""
     from earmeter.engine.compiling import compilation_note
@@ -100,7 +111,9 @@ def run_batch(
             results = progress(results, len(files), "Scoring")
         for result in results:
             failed.update(row["file"] for row in result if row["score"] is None)
-            yield from result
+            for row in result:
+                watch(row)
+                yield row
 
     with compilation_note(say), in_parallel(work, files, jobs) as results:
         print_rows(rows(results), style)

@@ -30,7 +30,7 @@ def demo(
     force: Force = False,
 ) -> None:
     """Watch a simulated headset or binaural scene. It needs no hardware; --listen plays it."""
-    from earmeter.sinks.plan import Outlets, Plan
+    from earmeter.plan import Outlets, Plan
     from earmeter.sources.choice import Choice
     from earmeter.sources.demo import demo as demo_of
 

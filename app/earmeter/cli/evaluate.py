@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from earmeter import extras
-from earmeter.cli.common import Force, TableFormat, progress, say
+from earmeter.cli.common import Force, Plugins, TableFormat, progress, say
 from earmeter.outputs import require_new, require_picture
 
 _Names = list[str] | None
@@ -12,9 +12,7 @@ _Names = list[str] | None
 
 def evaluate(
     table: Annotated[Path, Argument(help="A CSV table of file and rating, or a webMUSHRA export.")],
-    metric: Annotated[
-        _Names, Option(metavar="NAME", help="One of ours, pesq, pesq-nb, pesq-wb or stoi.")
-    ] = None,
+    metric: Annotated[_Names, Option(metavar="NAME", help="Any measure, or its file.")] = None,
     column: Annotated[_Names, Option(metavar="NAME", help="A score that the table holds.")] = None,
     config: Annotated[Path | None, Option(metavar="YAML", help="The webMUSHRA test.")] = None,
     plot: Annotated[Path | None, Option(metavar="PNG", help="Draw scores against ratings.")] = None,
@@ -25,6 +23,7 @@ def evaluate(
     save_curves: Annotated[
         Path | None, Option(metavar="TOML", help="For 'monitor --ratings'.")
     ] = None,
+    plugin: Plugins = None,
     style: TableFormat = "table",
     seed: Annotated[int, Option(min=0)] = 0,
     force: Force = False,
@@ -34,14 +33,15 @@ def evaluate(
     Repeat --metric and --column for more. With neither, it takes quality, srmr-iem and srmr-norm,
     and PESQ and STOI if every file has a reference.
     """
-    extras.require("evaluate", "matplotlib", "pesq", "pystoi", "yaml")
+    extras.require("evaluate", "matplotlib", "yaml")
     from earmeter.engine.compiling import compilation_note
-    from earmeter.engine.preset_files import write_preset
     from earmeter.lab import figures
     from earmeter.lab.evaluate import Evaluation, table_rows
+    from earmeter.settings.plugins import load_plugins
+    from earmeter.settings.preset_files import write_preset
     from earmeter.sinks.rows import print_rows
 
-    evaluation = Evaluation(table, metric or (), column or (), config)
+    evaluation = Evaluation(table, metric or (), column or (), config, load_plugins(plugin or ()))
     for path in filter(None, (plot, spectra)):
         require_picture(path, force)
     if save_curves:

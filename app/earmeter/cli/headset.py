@@ -25,8 +25,8 @@ def headset(
     """Diagnose an earpiece from a recording."""
     from earmeter.cli.typed import parse_calibration, parse_channels
     from earmeter.engine.compiling import compilation_note
-    from earmeter.engine.rig_files import load_rig
     from earmeter.offline.headset import diagnose, save_wearer_metric
+    from earmeter.settings.rig_files import load_rig
     from earmeter.sinks.rows import print_table
     from earmeter.sources.file import AudioFile
     from earmeter.sources.recording import as_recorded

@@ -17,7 +17,7 @@ from earmeter.outputs import require_new
 if TYPE_CHECKING:
     from earmeter.engine.reading import Reading
     from earmeter.engine.session import Session
-    from earmeter.sinks.plan import Plan
+    from earmeter.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Display:
     present: bool = False
 
     def in_window(self) -> bool:
-        from earmeter.ui.display import display_problem
+        from earmeter.ui.shell.display import display_problem
 
         if self.headless or self.style:
             if self.screenshot:
@@ -51,14 +51,14 @@ def run(plan: "Plan", display: Display) -> None:
     from earmeter.engine.session import Session
 
     source = plan.source or plan.choice.open(plan.rig)
-    # What has an end and nobody watching goes flat out.
+    # A file, or a timed run that nobody watches, is analysed as fast as possible.
     unwatched = display.style is not None or not sys.stdout.isatty()
     flat_out = plan.choice.kind == "file" or (plan.duration_s is not None and unwatched)
     session = Session(
         source, plan.rig, plan.outlets.needs_real_time or not flat_out, plan.duration_s
     )
     if display.in_window():
-        from earmeter.ui.launch import launch
+        from earmeter.ui.shell.launch import launch
 
         launch(plan, display.screenshot, display.present)
     else:
@@ -111,7 +111,7 @@ def _with_problems(
 def _log(session: "Session", readings: Iterable["Reading"], style: str) -> None:
     from earmeter.sinks.log import CsvLog, JsonLog
 
-    log = JsonLog(sys.stdout) if style == "json" else CsvLog(sys.stdout, session.monitor.titles)
+    log = (JsonLog if style == "json" else CsvLog)(sys.stdout, session.monitor)
     for reading in readings:
         log.write(reading)
         if session.in_real_time:

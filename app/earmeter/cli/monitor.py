@@ -29,7 +29,7 @@ from earmeter.outputs import require_new_folder
 
 if TYPE_CHECKING:
     from earmeter.engine.block import Source
-    from earmeter.engine.rig import Rig
+    from earmeter.settings.rig import Rig
     from earmeter.sources.choice import Choice
 
 
@@ -83,10 +83,10 @@ def monitor(
     force: Force = False,
 ) -> None:
     """Monitor a device or a recording."""
-    from earmeter.engine.rig_files import load_rig
-    from earmeter.sinks.osc import endpoint
-    from earmeter.sinks.plan import Outlets, Plan
+    from earmeter.plan import Outlets, Plan
+    from earmeter.settings.rig_files import load_rig
     from earmeter.sources.choice import Choice
+    from earmeter.sources.osc import endpoint
 
     if (device is None) == (file is None):
         raise InputError("give either --device NAME (see 'earmeter devices') or --file PATH")
@@ -133,8 +133,8 @@ def _opened(
     choice: "Choice", preset: str | None, roles: dict[str, int] | None, plugins: list[str] | None
 ) -> tuple["Source", "Rig"]:
     """The source, and the preset that was named or else the one that suits it."""
-    from earmeter.engine.plugins import load_plugins
-    from earmeter.engine.rig_files import load_rig
+    from earmeter.settings.plugins import load_plugins
+    from earmeter.settings.rig_files import load_rig
     from earmeter.sources.recording import Recording, as_recorded, recorded_wiring
 
     loaded = load_plugins(plugins or ())
@@ -164,16 +164,16 @@ def resume(
 ) -> None:
     if context.invoked_subcommand is None:
         from earmeter.engine.session import Session
-        from earmeter.sinks.plan import Plan
-        from earmeter.ui.memory import Memory, first_choice
+        from earmeter.plan import Plan
+        from earmeter.ui.state.preferences import Preferences, first_choice
 
-        last = (memory := Memory.load()).last
+        last = (preferences := Preferences.load()).last
         if Display().in_window():
-            from earmeter.ui.launch import launch
+            from earmeter.ui.shell.launch import launch
 
             launch(last and Plan(*last))
         else:
             choice, rig = last or first_choice()
             source = choice.open(rig)
-            rig = memory.calibrated(source.name, rig)
+            rig = preferences.calibrated(source.name, rig)
             run_headless(Session(source, rig), Plan(choice, rig), None)

@@ -5,7 +5,7 @@ def parameters(
     preset: ChainPreset = None, plugin: Plugins = None, style: TableFormat = "table"
 ) -> None:
     """List the chain's parameters, with their ranges."""
-    from earmeter.engine.rig_files import load_rig
+    from earmeter.settings.rig_files import load_rig
     from earmeter.sinks.rows import print_rows
 
     enhancers = load_rig(preset or "tuning", plugins=plugin).with_chain().enhancers

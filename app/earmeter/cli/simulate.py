@@ -67,7 +67,6 @@ def simulate(
     The defaults are those of the two papers. Azimuth is positive
     to the right.
     """
-    from earmeter.engine.model_files import kemar
     from earmeter.lab.data_set import write_set
     from earmeter.lab.simulate import PAPER_AZIMUTHS_DEG, PAPER_SNRS_DB, Simulation
     from earmeter.lab.simulate_headset import PAPER_SNR_DB, HeadsetSimulation
@@ -75,6 +74,7 @@ def simulate(
     from earmeter.sources.folders import audio_files
     from earmeter.sources.sofa import read_sofa
     from earmeter.sources.sounds import read_noise, read_sound
+    from earmeter.weights import kemar
     from earmeter_dsp.binaural.scene import Placement
 
     if scene == "headset" and (speech_azimuth or noise_azimuth or add_noise or sofa or rt60):

@@ -35,8 +35,8 @@ def train(
     combination if it was fitted, and otherwise the first.
     """
     extras.require("train", "sklearn", "jax", "optax", "matplotlib")
-    from earmeter.engine.model_files import save_model
     from earmeter.lab import train as study
+    from earmeter.settings.model_files import save_model
     from earmeter.sinks.rows import print_table
     from earmeter_dsp.binaural.mapping import BAND_SETS, Kind
 

@@ -18,10 +18,10 @@ from earmeter.cli.common import (
     progress_bar,
     say,
 )
-from earmeter.outputs import note_input, require_new, require_picture
+from earmeter.outputs import require_new, require_picture
 
 if TYPE_CHECKING:
-    from earmeter.engine.enhancers import Values
+    from earmeter.settings.enhancers import Values
     from earmeter.tuning.search import Tuned
 
 
@@ -40,9 +40,11 @@ def tune(
         ),
     ] = None,
     objective: Annotated[
-        str, Option(metavar="NAME", help="quality, an SRMR metric, pesq, pesq-nb or stoi.")
+        str, Option(metavar="NAME", help="Any measure of one microphone, or its file.")
     ] = "quality",
-    reference: Annotated[Path | None, Option(help="The clean speech, for PESQ and STOI.")] = None,
+    reference: Annotated[
+        Path | None, Option(help="The clean speech, for ESTOI and the like.")
+    ] = None,
     trials: int = 200,
     seed: int = 0,
     plot: Annotated[Path | None, Option(metavar="PNG", help="Draw the search.")] = None,
@@ -57,21 +59,23 @@ def tune(
     extras.require("tune", "optuna")
     from earmeter.cli.chain_input import open_with_chain
     from earmeter.engine.compiling import compilation_note
-    from earmeter.engine.rig_files import save_rig
+    from earmeter.settings.catalogue import load_measure
+    from earmeter.settings.rig_files import save_rig
     from earmeter.sources.sounds import read_sound
-    from earmeter.tuning.search import objective_for, require_short, search
+    from earmeter.tuning.objective import Objective
+    from earmeter.tuning.search import excerpt_of, require_short, search
 
     audio, rig = open_with_chain(source, track, preset, channels, plugin, values)
     require_short(audio.duration_s)
     clean, cancelled = read_sound(reference) if reference else None, threading.Event()
-    if objective.lower().endswith(".toml"):
-        note_input(Path(objective))
+    measure = load_measure(objective, rig.plugins)
     require_new(out, force)
     if plot:
         extras.require("tune", "matplotlib")
         require_picture(plot, force)
     with compilation_note(say), progress_bar(trials, "Searching") as advance:
-        goal = objective_for(audio.whole(), audio.sample_rate, rig, objective, clean, say)
+        excerpt = excerpt_of(audio.pieces(), audio.channels, audio.sample_rate, rig, clean, say)
+        goal = Objective(measure, excerpt, rig.enhancers)
         signal.signal(signal.SIGINT, lambda *_: cancelled.set())
         start, names = (
             rig.enhancers.values,
@@ -95,12 +99,14 @@ def tune(
 def _print(tuned: "Tuned", start: "Values") -> None:
     from earmeter.sinks.rows import print_table
 
-    parts = zip(
-        ("searched", "held out"), tuned.seconds, (tuned.searched, tuned.held_out), strict=True
-    )
-    print_table(
-        [{tuned.objective: f"{n}, {s:.1f} s", "before": a, "after": b} for n, s, (a, b) in parts]
-    )
+    (searched_s, held_out_s), name = tuned.seconds, tuned.objective
+    scores = {
+        (name, f"searched, {searched_s:.1f} s"): (tuned.raw[0], *tuned.searched),
+        (name, f"held out, {held_out_s:.1f} s"): (tuned.raw[1], *tuned.held_out),
+        **{(other, "held out"): values for other, values in tuned.opinions.items()},
+    }
+    columns = "measure", "speech", "raw", "before", "after"
+    print_table([dict(zip(columns, (*what, *v), strict=True)) for what, v in scores.items()])
     print(f"\n{tuned.summary}\n")
     print_table(
         [

@@ -1,1 +1,1 @@
-"""Blocks in, Readings out."""
+"""The front end, and the live monitor that turns blocks of audio into readings."""

@@ -1,4 +1,4 @@
-"""What a source gives the engine, and who else may see it."""
+"""Blocks of audio, the sources that give them, and the sinks that receive them."""
 
 import threading
 from collections.abc import Generator, Mapping
@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from types import MappingProxyType
 
 from earmeter.engine.reading import Event, Reading
-from earmeter.engine.rig import Rig
-from earmeter.engine.rig_files import load_rig
+from earmeter.measures.hops import Hops
+from earmeter.settings.rig import Rig
+from earmeter.settings.rig_files import load_rig
 from earmeter_dsp.core import Floats
 
 
@@ -19,7 +20,7 @@ class Block:
     """Samples missing before these: None if none are, 0 if the number is unknown."""
     caption: str = ""
     events: tuple[Event, ...] = ()
-    """They happen at its start. Travelling with the audio, they replay to the sample."""
+    """Events at the block's first sample. They travel with the audio, so a replay is exact."""
     trouble: str = ""
     """What is wrong with the source just now."""
     late: bool = False
@@ -38,9 +39,9 @@ class Source:
     live = False
     """Whether it keeps its own time, as a device does."""
     wired = False
-    """Whether its channels are microphones as they were plugged in, whose faults are named."""
+    """Whether its channels come straight from microphones, and so are checked for wiring faults."""
     advice = ""
-    """What its user should know about it."""
+    """A remark for the user, such as that a Bluetooth headset lowers its rate."""
     known: Mapping[str, float | None] = MappingProxyType({})
     """Scores that a simulation knows for certain, as of its last block."""
 
@@ -66,6 +67,9 @@ class Sink:
 
     def block(self, block: Block) -> None:
         """Called on the session's thread."""
+
+    def analysed(self, hops: Mapping[str, Hops]) -> None:
+        """Called on the session's thread with one hop of each role, or with none in a gap."""
 
     def reading(self, reading: Reading) -> None:
         """Called on the session's thread."""

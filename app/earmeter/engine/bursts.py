@@ -13,7 +13,7 @@ class BurstWatch:
         self._highest, self._heard_hops, self._refused_hops = 0.0, 0, 0
 
     def accepts(self, peaks: list[float]) -> bool:
-        """Take a hop's peak on each channel. A new scale that lasts for 2 s is believed."""
+        """Take a hop's peak on each channel. A jump in level that lasts for 2 s is accepted."""
         if not all(peak <= MOST_SIZE for peak in peaks):
             return False
         peak = max(peaks)

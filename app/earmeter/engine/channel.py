@@ -1,90 +1,99 @@
-"""The stages that one channel goes through, each run once however many scores need it."""
+"""The analyses of one channel. Each runs once, and only if some measure needs it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 
-from earmeter.engine.model_files import talker_weights
+from earmeter.engine.speech import SpeechActivity, SpeechFrames
+from earmeter.measures.hops import Hops, Need, filterbank_of
+from earmeter.weights import talker_weights
 from earmeter_dsp.core import HOP_MS, Floats
-from earmeter_dsp.headset.earpiece import Heard
 from earmeter_dsp.levels import plain_offset
 from earmeter_dsp.resample import Resampler
-from earmeter_dsp.spectra import RATE_HZ, ShortTimeSpectra
-from earmeter_dsp.speech_gate import SpeechGate, Voice
+from earmeter_dsp.spectra import BIN_HZ, FRAMES_PER_HOP, HOP, RATE_HZ, ShortTimeSpectra
+from earmeter_dsp.speech_gate import SpeechGate
 from earmeter_dsp.srmr.envelopes import Envelopes
 from earmeter_dsp.srmr.metric import Metric
 from earmeter_dsp.srmr.modulation import ModulationEnergy
 
-LOOK_AHEAD_MS = 16
-"""Every stage has finished a hop once the audio has run this far past its end."""
-
-Filterbank = tuple[int, float]
+_NO_SAMPLES = np.zeros(0, np.float32)
 
 
-def filterbank_of(metric: Metric, sample_rate: int) -> Filterbank:
-    """Metrics with the same analysis rate and top modulation band share their frames."""
-    return metric.analysis_rate_hz(sample_rate), metric.top_modulation_hz
+class Channel:
+    """Sound that was resampled on its way here is analysed as its `source_rate` would be.
 
-
-class Filterbanks:
-    """Resampling and the SRMR filterbanks of one channel.
-
-    Sound that was resampled on its way here is analysed as its `source_rate` would be.
+    With `wearer_only`, speech is that of an earpiece's wearer.
     """
 
-    def __init__(self, sample_rate: int, metrics: Iterable[Metric], source_rate: int = 0) -> None:
-        banks = {filterbank_of(metric, source_rate or sample_rate) for metric in metrics}
+    def __init__(
+        self,
+        sample_rate: int,
+        needs: Collection[Need],
+        source_rate: int = 0,
+        wearer_only: bool = False,
+    ) -> None:
+        self._rate, self._wearer_only = sample_rate, wearer_only
+        banks = {filterbank_of(n, source_rate or sample_rate) for n in needs if type(n) is Metric}
         self._envelopes = {rate: Envelopes(rate) for rate, _ in banks}
         self._energies = {bank: ModulationEnergy(*bank) for bank in banks}
-        self._resamplers = {rate: Resampler(sample_rate, rate) for rate in self._envelopes}
-        self._opening = sample_rate * HOP_MS // 1000
-        self.offset = np.float32(0)
+        speech = "speech" in needs or "earpiece" in needs
+        self._spectra = ShortTimeSpectra() if speech or "spectra" in needs else None
+        self._gate = SpeechGate(talker_weights().gate) if speech else None
+        self._frames = SpeechFrames(wearer_only) if speech else None
+        self._activity = SpeechActivity(wearer_only) if "activity" in needs else None
+        self._in_hops = "samples" in needs
+        rates = set(self._envelopes)
+        if self._spectra or self._in_hops or "audio" in needs:
+            rates.add(RATE_HZ)
+        self._resamplers = {rate: Resampler(sample_rate, rate) for rate in rates}
+        self._pending = _NO_SAMPLES
+        self.offset: float | None = None
         """The DC that is taken off, as the step that it starts with would ring in every band."""
 
-    def modulation(self, samples: Floats) -> dict[Filterbank, Floats]:
-        """The frames that these samples complete, (hops, 23, 8) for each filterbank."""
-        return self._frames(self._resample(samples))
+    def reset(self) -> None:
+        """Forget all audio so far."""
+        banks: tuple[Any, ...] = (
+            *self._resamplers.values(),
+            *self._envelopes.values(),
+            *self._energies.values(),
+        )
+        for stage in (*banks, self._spectra, self._gate, self._frames, self._activity):
+            if stage:
+                stage.reset()
+        self._pending, self.offset = _NO_SAMPLES, None
 
-    def _resample(self, samples: Floats) -> dict[int, Floats]:
-        if self._opening:
-            self.offset, self._opening = np.float32(plain_offset(samples[: self._opening])), 0
-        samples = samples - self.offset if self.offset else samples
-        return {rate: resampler.push(samples) for rate, resampler in self._resamplers.items()}
+    def push(self, samples: Floats, count: int, missing: int = 0) -> Hops:
+        """Take samples that complete `count` hops, once `missing` samples of silence follow."""
+        if self.offset is None:
+            self.offset = plain_offset(samples[: self._rate * HOP_MS // 1000])
+        if self.offset:
+            samples = samples - np.float32(self.offset)
+        if missing:
+            samples = np.concatenate((samples, np.zeros(missing, np.float32)))
+        hops, audio = Hops(count), {r: stage.push(samples) for r, stage in self._resamplers.items()}
+        if self._energies:
+            envelopes = {rate: stage.push(audio[rate]) for rate, stage in self._envelopes.items()}
+            hops.modulation = {
+                b: stage.push(envelopes[b[0]]) for b, stage in self._energies.items()
+            }
+        if RATE_HZ in audio:
+            hops.audio = audio[RATE_HZ]
+        if self._in_hops:
+            x = np.concatenate((self._pending, hops.audio))
+            hops.samples, self._pending = x[: count * HOP].reshape(count, HOP), x[count * HOP :]
+        if self._spectra:
+            spectra = self._spectra.push(hops.audio)
+            hops.spectra = spectra.reshape(count, FRAMES_PER_HOP, BIN_HZ.size)
+            if self._gate:
+                hops.voice = self._gate.push(spectra)
+        return hops
 
-    def _frames(self, audio: dict[int, Floats]) -> dict[Filterbank, Floats]:
-        envelopes = {rate: stage.push(audio[rate]) for rate, stage in self._envelopes.items()}
-        return {bank: stage.push(envelopes[bank[0]]) for bank, stage in self._energies.items()}
-
-
-@dataclass(frozen=True, eq=False, slots=True)
-class Analysis:
-    """Whole hops of one channel."""
-
-    frames: dict[Filterbank, Floats]
-    audio: Floats
-    """The new samples at 16 kHz, which run a little past those hops."""
-    voice: Voice
-    heard: Heard | None = None
-    """What the earpiece heard, if this is its inner microphone or was made from that."""
-
-    def of_the_wearer(self, heard: Heard) -> "Analysis":
-        """With only the wearer's speech counted as speech."""
-        return Analysis(self.frames, self.audio, replace(self.voice, speech=heard.wearer), heard)
-
-
-class Channel(Filterbanks):
-    """The filterbanks, with short-time spectra and the speech gate beside them."""
-
-    def __init__(
-        self, sample_rate: int, metrics: Iterable[Metric] = (), source_rate: int = 0
-    ) -> None:
-        super().__init__(sample_rate, metrics, source_rate)
-        self._resamplers.setdefault(RATE_HZ, Resampler(sample_rate, RATE_HZ))
-        self._spectra = ShortTimeSpectra()
-        self._gate = SpeechGate(talker_weights().gate)
-
-    def push(self, samples: Floats) -> Analysis:
-        audio = self._resample(samples)
-        voice = self._gate.push(self._spectra.push(audio[RATE_HZ]))
-        return Analysis(self._frames(audio), audio[RATE_HZ], voice)
+    def find_speech(self, hops: Hops) -> None:
+        """Complete the hops from `push`, once any earpiece has said who speaks in them."""
+        if self._frames:
+            wearer = hops.earpiece if self._wearer_only else None
+            hops.speech = wearer.wearer if wearer else hops.voice.speech
+            hops.counted = self._frames.push(hops)
+        if self._activity:
+            hops.activity = self._activity.push(hops)

@@ -9,10 +9,10 @@ from msgspec import structs
 from numba.core import event
 
 from earmeter.engine.monitor import Monitor
-from earmeter.engine.preset_files import SHIPPED
-from earmeter.engine.rig import Rig
+from earmeter.settings.rig import Rig
+from earmeter.weights import SHIPPED
 from earmeter_dsp.headset.covariance import BINS
-from earmeter_dsp.headset.own_voice import InEarSnr, OwnVoice
+from earmeter_dsp.headset.own_voice import OwnVoice, in_ear_snr_db
 from earmeter_dsp.resample import resampled
 from earmeter_dsp.spectra import MEL16
 
@@ -45,12 +45,11 @@ def warm_up(rig: Rig, sample_rate: int) -> None:
     sentence = resampled(speech[None], rate, sample_rate).T
     # A plug-in hears only the real audio.
     own = structs.replace(rig, chain={}, plugins={})
-    monitor = Monitor(
-        own.with_chain() if rig.chain or rig.plugins else own, sample_rate, gate=False
-    )
+    monitor = Monitor(own.with_chain() if rig.enhancers.kinds else own, sample_rate, gate=False)
     gains = np.ones(max(rig.channels.values()), np.float32)
     gains[[rig.channels[inner] - 1 for inner, _ in rig.earpieces]] = 0.1
     monitor.push(sentence * gains)
-    if rig.earpieces:  # that was someone else's voice, and these run only for the wearer's
+    if rig.earpieces:  # that sentence is not the wearer's, and these kernels run only for theirs
         shares = np.ones((4, MEL16.count), np.float32)
-        InEarSnr.of(OwnVoice((0, 0)).add(np.ones((4, BINS), np.float32), shares), shares[0])
+        OwnVoice((0, 0)).add(np.ones((4, BINS), np.float32), shares)
+        in_ear_snr_db(shares[None], shares[0])

@@ -17,7 +17,10 @@ _CALLS = 8
 
 
 class Deadline:
-    """A `Guard`. One slow call may be the machine's fault, so it takes most of the last eight."""
+    """Runs a plug-in's work against the clock.
+
+    One slow call may be the machine's fault, so a plug-in fails only if most of eight are slow.
+    """
 
     def __init__(self) -> None:
         self._slow: deque[bool] = deque(maxlen=_CALLS)

@@ -1,25 +1,36 @@
 """Follows an earpiece's seal, and words what is wrong with how it is worn or wired."""
 
-from earmeter.engine.rig import ROLES, Rig
-from earmeter_dsp.headset.earpiece import Heard
-from earmeter_dsp.headset.seal import Seal, SealWatch
+from collections.abc import Mapping
+
+from earmeter.measures.hops import Fit
+from earmeter.settings.rig import ROLES, outer_of
+from earmeter_dsp.headset.earpiece import EarpieceAnalysis
+from earmeter_dsp.headset.seal import SealWatch
 from earmeter_dsp.headset.talker import Talker
 
 
 class FitCheck:
-    def __init__(self, rig: Rig, inner: str, outer: str) -> None:
-        offset_db = (
-            rig.calibration[inner] - rig.calibration[outer] if rig.is_calibrated(inner) else None
+    """Of the earpiece with this in-ear role. It has no `reset`, as the seal outlasts a gap."""
+
+    def __init__(self, inner: str, calibration: Mapping[str, float]) -> None:
+        known = inner in calibration and outer_of(inner) in calibration
+        self._watch = SealWatch(
+            calibration[inner] - calibration[outer_of(inner)] if known else None
         )
-        self.watch = SealWatch(offset_db)
         self._name = f"the{ROLES[inner].removeprefix('In-ear')} earpiece"
 
-    def step(self, heard: Heard, hop: int) -> tuple[Seal | None, str | None, str | None]:
-        """After one of these hops: the seal, its alarm, and a warning of misplaced microphones."""
-        speaking = heard.detection.talkers[hop] is Talker.WEARER
-        seal, misplaced = self.watch.step(heard.leak.octaves[hop], speaking), None
-        if heard.detection.swapped[hop]:
-            misplaced = f"the microphones of {self._name} look swapped"
-        elif self.watch.out_of_ear:
-            misplaced = f"{self._name} has no seal: it looks out of the ear"
-        return seal, f"{self._name} has lost its seal" if self.watch.alarm else None, misplaced
+    def push(self, earpiece: EarpieceAnalysis) -> list[Fit]:
+        """The fit after each hop."""
+        watch, fits = self._watch, []
+        for hop, talker in enumerate(earpiece.detection.talkers):
+            seal = watch.step(earpiece.leak.octaves[hop], talker is Talker.WEARER)
+            warnings: tuple[str, ...] = ()
+            if earpiece.detection.swapped[hop]:
+                warnings = (f"the microphones of {self._name} look swapped",)
+            elif watch.out_of_ear:
+                warnings = (f"{self._name} has no seal: it looks out of the ear",)
+            if watch.alarm:
+                warnings += (f"{self._name} has lost its seal",)
+            warming_up = 0 < watch.fill < 1 or watch.gathering
+            fits.append(Fit(seal, watch.fill, warming_up, watch.has_measured, warnings))
+        return fits

@@ -4,42 +4,58 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from earmeter.audio import as_columns, checked_rate, require_channel
-from earmeter.engine.analysers import FACTORIES, Analyser, Lasting
 from earmeter.engine.block import Block
 from earmeter.engine.bursts import BurstWatch
-from earmeter.engine.channel import LOOK_AHEAD_MS, Analysis, Channel
-from earmeter.engine.model_files import talker_weights
-from earmeter.engine.preset_files import PresetName
-from earmeter.engine.quality import QUALITY_METRIC
-from earmeter.engine.reading import Event, Level, Reading, Reason, Score
-from earmeter.engine.rig import ENHANCED, Rig
-from earmeter.engine.rig_files import load_rig
+from earmeter.engine.chain import new_chain
+from earmeter.engine.front_end import FrontEnd, Wish, gathered
+from earmeter.engine.hop_times import hop_start, look_ahead
+from earmeter.engine.last_seconds import LastSeconds
+from earmeter.engine.ratings import Ratings
+from earmeter.engine.reading import Event, Level, Reading
 from earmeter.engine.wiring import WiringCheck
 from earmeter.errors import InputError
+from earmeter.measures.hops import Hops
+from earmeter.measures.score import Reason, Score
+from earmeter.settings.preset_files import PresetName
+from earmeter.settings.rig import ENHANCED, ROLES, Rig
+from earmeter.settings.rig_files import load_rig
 from earmeter.text import printable
 from earmeter_dsp.core import HOP_MS, Floats
-from earmeter_dsp.headset.earpiece import Earpiece
 from earmeter_dsp.levels import split_and_measure
-from earmeter_dsp.spectra import RATE_HZ
 
 MOST_LABEL = 200
 
-_ENHANCED_LEAD = 128  # zeros in place of the look-ahead that resampling has used up
+
+_Result = TypeVar("_Result")
+
+
+class Step(NamedTuple):
+    """A reading, with the analysed audio that it came from."""
+
+    reading: Reading
+    hops: Mapping[str, Hops]
+    """One hop of each role. It is empty in a gap."""
 
 
 class Monitor:
     """Rolling scores for a stream of audio, one `Reading` every 64 ms.
 
-    `preset` is ``headset``, ``binaural``, ``both``, ``single``, ``tuning`` or a rig's file.
-    `channels` maps roles to channel numbers, which count from 1. It and any other key of a rig,
-    such as `window_s`, `gate` or `chain`, replace the preset's own; `plugins` adds stages to the
-    chain. Unless `device` is false, identical channels are taken for a wiring fault.
+    Args:
+        preset: ``headset``, ``binaural``, ``both``, ``single``, ``tuning`` or a rig's file.
+        sample_rate: In hertz, from 8,000 to 384,000.
+        channels: The channel of each role, counting from 1, in place of the preset's own.
+        device: Whether the channels are microphones, so that identical ones are a wiring fault.
+        **settings: Any other key of a rig, such as `window_s`, `gate` or `chain`. `plugins` lists
+            files or classes of your own processors and measures.
+
+    Raises:
+        InputError: If a setting cannot be used.
 
     >>> monitor = Monitor("headset", 48000, channels={"iem": 1, "oem": 2})
     >>> monitor.push(np.zeros((4800, 2)))[0].reasons["iem.srmr-iem"]
@@ -59,7 +75,7 @@ class Monitor:
         self._wiring = WiringCheck(self.rig, device)
         self.sample_rate = checked_rate(sample_rate)
         self._width = max(self.rig.channels.values())
-        self._look_ahead = -(-self.sample_rate * LOOK_AHEAD_MS // 1000)
+        self._look_ahead = look_ahead(self.sample_rate)
         room = self._boundary(1) + 1 + self._look_ahead
         self._buffer = np.zeros((room, self._width), np.float32)
         self._hop = 0  # the next to be read
@@ -71,47 +87,41 @@ class Monitor:
         self.enhancers = self.rig.enhancers
         self.values = dict(self.enhancers.values)
         """The chain's parameters as they are now, by address."""
-        self._chain = self.enhancers.chain(self.sample_rate, live=True)
-        self.taps: list[Callable[[Mapping[str, Analysis]], None]] = []
-        """Each is called with every hop that is analysed, by role."""
-        self._earpieces = {roles: Earpiece(talker_weights()) for roles in self.rig.earpieces}
-        self._analysers: list[Analyser] = []
-        self._restart()
-        self.titles = {key: title for a in self._analysers for key, title in a.titles.items()}
+        self._chain = new_chain(self.enhancers, self.sample_rate, live=True)
+        placed = self.rig.live_measures
+        self.measures = {key: one.measure for key, one in placed.items()}
+        """The measure behind the key of each main score."""
+        self._windows = [LastSeconds(*one, self.rig, self.sample_rate) for one in placed.items()]
+        self._ratings = Ratings(self.rig.rated_scores if self.rig.ratings else {})
+        self._front_end, self._fresh = self._new_front_end(), True
+        self._inner_roles = [inner for inner, _ in self.rig.earpieces]
+        self.titles: dict[str, str] = {}
         """The key of each score, and what people call it."""
+        for key, (measure, roles) in placed.items():
+            self.titles |= measure.titles(key, ROLES.get(roles[0], "Enhanced"))
+        self.titles |= self._ratings.titles
 
     @property
     def faults(self) -> tuple[str, ...]:
-        """Each stage of the chain that is bypassed, and why."""
-        return tuple(f"{n} is bypassed: {printable(why)}" for n, why in self._chain.faults.items())
+        """Each stage of the chain that is bypassed and each measure that has failed, and why."""
+        faults = [f"{name} is bypassed: {why}" for name, why in self._chain.faults.items()]
+        faults += [str(window.fault) for window in self._windows if window.fault]
+        return tuple(map(printable, dict.fromkeys(faults))) if faults else ()
 
     def push(self, block: ArrayLike) -> list[Reading]:
-        """Take any number of samples, (samples,) or (samples, channels), float or integer PCM.
+        """Analyse the next audio.
 
-        A hop's reading comes once the audio has run 16 ms past its end.
+        Args:
+            block: Any number of samples, (samples,) or (samples, channels), float or integer PCM.
+
+        Returns:
+            A reading for each hop that the audio has now passed by 16 ms.
         """
-        samples = as_columns(block)
-        if samples.shape[1] < self._width:
-            self.require_channels(samples.shape[1])
-        readings = []
-        start, count = 0, len(samples)
-        while start < count:
-            taken = min(count - start, self._due - self._received)
-            filled = self._received - self._buffered_from
-            self._buffer[filled : filled + taken] = samples[start : start + taken, : self._width]
-            start += taken
-            self._received += taken
-            if self._received == self._due:
-                readings.append(self._read())
-        return readings
+        return self._push(as_columns(block), _reading_of)
 
     def gap(self, lost_samples: int = 0) -> list[Reading]:
-        """Say that audio was lost here. Time moves on, and no score spans the gap."""
-        if not isinstance(lost_samples, Integral) or lost_samples < 0:
-            raise InputError(f"a gap is a whole number of samples, not {lost_samples!r:.40}")
-        self._dropouts += self._received != self._gap_until
-        self._gap_until = self._received + lost_samples
-        return self.push(np.broadcast_to(np.float32(0), (lost_samples, self._width)))
+        """Say that so many samples were lost here. Time moves on, and no score spans the gap."""
+        return self._push(self._silence_for(lost_samples), _reading_of)
 
     def set(self, address: str, value: float) -> None:
         """Move a parameter of the chain, such as ``canceller.step``, from the next reading on."""
@@ -128,14 +138,17 @@ class Monitor:
             raise InputError(f"a label is text of at most {MOST_LABEL} characters")
         return replace(event, name=printable(event.name).strip())
 
-    def take(self, block: Block) -> list[Reading]:
-        """Everything that a source's block holds. A setting of a stage it lacks is passed over."""
+    def take(self, block: Block) -> list[Step]:
+        """Analyse a source's block, with its events and gaps.
+
+        An event that sets a parameter which this chain lacks is ignored.
+        """
         self._events += (
             self.checked(e) for e in block.events if e.kind != "set" or e.name in self.values
         )
-        if block.late:
-            return self.gap(block.length)
-        return ([] if block.lost is None else self.gap(block.lost)) + self.push(block.samples)
+        lost = block.length if block.late else block.lost
+        steps = [] if lost is None else self._push(self._silence_for(lost), _whole)
+        return steps if block.late else steps + self._push(as_columns(block.samples), _whole)
 
     def finish(self) -> list[Reading]:
         """At the end of the audio, the reading that was still waiting for its 16 ms, if any."""
@@ -144,7 +157,7 @@ class Monitor:
             return []
         rest = np.zeros((missing, self._width), np.float32)
         for role, number in self.rig.channels.items():
-            rest[:, number - 1] = self._channels[role].offset
+            rest[:, number - 1] = self._front_end.offset(role)
         return self.push(rest)
 
     def require_channels(self, available: int) -> None:
@@ -153,30 +166,43 @@ class Monitor:
             require_channel(number, available, f" for the role {role}")
 
     def _boundary(self, hop: int) -> int:
-        return -(-hop * HOP_MS * self.sample_rate // 1000)
+        return hop_start(hop, self.sample_rate)
 
-    def _restart(self) -> None:
-        rig, rate = self.rig, self.sample_rate
-        self._channels = {
-            role: Channel(
-                RATE_HZ if role == ENHANCED else rate,
-                rig.metrics_for(role) + (QUALITY_METRIC,) * (role in rig.quality_roles),
-                rate,
-            )
-            for role in rig.scored_roles
-        }
-        self._tuned = rig.tuned if ENHANCED in self._channels else ()
-        analysers = [analyser for factory in FACTORIES for analyser in factory(rig, rate)]
-        for place, analyser in enumerate(self._analysers):
-            if isinstance(analyser, Lasting):
-                analyser.restart()
-                analysers[place] = analyser
-        self._analysers = analysers
-        for earpiece in self._earpieces.values():
-            earpiece.restart()
-        self._fresh = True
+    def _new_front_end(self) -> FrontEnd:
+        rig, has_chain = self.rig, bool(self.enhancers.kinds)
+        wishes: list[Wish] = [
+            *(wish for window in self._windows for wish in window.wishes),
+            # `Live` scores any of these from the audio, even one that cannot run here.
+            *((roles, ("speech",)) for _, roles in rig.microphone_measures.values()),
+            ((*rig.tuned, *rig.played_roles, *[ENHANCED] * has_chain), ("audio",)),
+        ]
+        chain = (self._chain, rig.tuned) if has_chain else None
+        return FrontEnd(self.sample_rate, gathered(wishes), 0, rig.calibration, chain)
 
-    def _read(self) -> Reading:
+    def _silence_for(self, lost_samples: int) -> Floats:
+        """Note a gap that starts here, and return the zeros that stand for it."""
+        if not isinstance(lost_samples, Integral) or lost_samples < 0:
+            raise InputError(f"a gap is a whole number of samples, not {lost_samples!r:.40}")
+        self._dropouts += self._received != self._gap_until
+        self._gap_until = self._received + lost_samples
+        return np.broadcast_to(np.float32(0), (lost_samples, self._width))
+
+    def _push(self, samples: Floats, keep: Callable[[Step], _Result]) -> list[_Result]:
+        if samples.shape[1] < self._width:
+            self.require_channels(samples.shape[1])
+        kept = []
+        start, count = 0, len(samples)
+        while start < count:
+            taken = min(count - start, self._due - self._received)
+            filled = self._received - self._buffered_from
+            self._buffer[filled : filled + taken] = samples[start : start + taken, : self._width]
+            start += taken
+            self._received += taken
+            if self._received == self._due:
+                kept.append(keep(self._step()))
+        return kept
+
+    def _step(self) -> Step:
         block = self._buffer[: self._received - self._buffered_from]
         rows = np.empty(block.shape[::-1], np.float32)
         measured = split_and_measure(block, rows).tolist()
@@ -189,42 +215,30 @@ class Monitor:
             if event.kind == "set" and event.value is not None:
                 self.values[event.name] = event.value
                 self._chain.set(event.name, event.value)
+        hops: dict[str, Hops] = {}
         if gap := self._buffered_from <= self._gap_until:
             scores = self._skip(Reason.GAP)
         elif not self._bursts.accepts([peak for _, peak in levels.values()]):
             scores = self._skip(Reason.BAD_SAMPLES)
         else:
-            scores = self._analyse(audio)
+            hops = self._front_end.push(audio, 1)
+            scores = self._scores(hops)
         meters = tuple(
             Level.of(role, mean_square, peak, self.rig.calibration.get(role))
             for role, (mean_square, peak) in levels.items()
         )
-        warnings = tuple(score.warning for score in scores if score.warning)
+        warnings = tuple(w for r in self._inner_roles if hops for w in hops[r].fits[0].warnings)
         warnings += () if gap else self._wiring.step(meters, audio)
         warnings += self.faults
         time_s = self._hop * HOP_MS / 1000
-        return Reading(time_s, tuple(scores), meters, self._dropouts, warnings, events)
+        return Step(Reading(time_s, tuple(scores), meters, self._dropouts, warnings, events), hops)
 
-    def _analyse(self, audio: dict[str, Floats]) -> list[Score]:
-        hop = {role: self._channels[role].push(samples) for role, samples in audio.items()}
-        for roles, earpiece in self._earpieces.items():
-            inside, outside = hop[roles[0]], hop[roles[1]]
-            found = earpiece.push((inside.audio, outside.audio), (inside.voice, outside.voice))
-            hop[roles[0]] = inside.of_the_wearer(found)
-        if self._tuned:
-            inner, *outer = (hop[role].audio for role in self._tuned)
-            heard = hop[self._tuned[0]].heard
-            sound = self._chain.process(inner, outer[0] if outer else 0 * inner, heard)
-            sound = np.pad(sound, (_ENHANCED_LEAD, 0)) if self._fresh else sound
-            enhanced = self._channels[ENHANCED].push(sound)
-            hop[ENHANCED] = enhanced.of_the_wearer(heard) if heard else enhanced
+    def _scores(self, hops: Mapping[str, Hops]) -> list[Score]:
         self._buffered_from, self._fresh = self._received, False
-        for tap in tuple(self.taps):
-            tap(hop)
         scores: list[Score] = []
-        for analyser in self._analysers:
-            scores += analyser.step(hop, scores)
-        return scores
+        for window in self._windows:
+            scores += window.step(hops)
+        return scores + self._ratings.of(scores) if self._ratings.titles else scores
 
     def _skip(self, reason: Reason) -> list[Score]:
         """Leave this hop out, and start afresh from the first sample of the next."""
@@ -232,5 +246,16 @@ class Monitor:
         self._buffer[: self._look_ahead] = self._buffer[filled - self._look_ahead : filled]
         self._buffered_from = self._received - self._look_ahead
         if not self._fresh:
-            self._restart()
+            self._front_end.reset()
+            for window in self._windows:
+                window.reset()
+            self._fresh = True
         return [Score(key, None, reason) for key in self.titles]
+
+
+def _reading_of(step: Step) -> Reading:
+    return step.reading
+
+
+def _whole(step: Step) -> Step:
+    return step

@@ -1,63 +1,13 @@
 """What the monitor says every 64 ms."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from math import log10
 from typing import Literal, Self
 
-from earmeter_dsp.binaural.intelligibility import NO_AUDIBLE_SPEECH, Intelligibility
+from earmeter.measures.score import Reason, Score
 from earmeter_dsp.core import HOP_S, MOST_SIZE
-from earmeter_dsp.headset.own_voice import InEarSnr, LongTermSpectra
-from earmeter_dsp.headset.seal import Seal
-from earmeter_dsp.srmr.ratio import Ratio
-
-
-class Reason(StrEnum):
-    """Why a score is not a fresh value."""
-
-    HELD = "held"
-    WARMING_UP = "warming up"
-    NO_SPEECH = "no speech"
-    NO_AUDIBLE_SPEECH = NO_AUDIBLE_SPEECH
-    MASKED = "masked by noise"
-    SILENT = "silent"
-    WEARER_SPEAKING = "wearer speaking"
-    OUTSIDER = "someone else speaking"
-    LOUDSPEAKER = "loudspeaker playing"
-    TOO_QUIET = "too quiet to judge"
-    LEAK_UNKNOWN = "leak not measured"
-    GAP = "gap"
-    BAD_SAMPLES = "gap: NaN or infinite samples"
-
-
-Detail = Ratio | Intelligibility | Seal | InEarSnr | LongTermSpectra
 
 CLIPPED = 0.999  # 16-bit full scale is 0.99997, and some converters stop just short of it
-UNCALIBRATED = "uncalibrated"
-"""The note on an attenuation that is off by the unknown difference of two microphones' gains."""
-
-
-@dataclass(frozen=True, eq=False, slots=True)
-class Score:
-    """One rolling score. It is fresh if it has no reason, and has a value if fresh or held."""
-
-    key: str
-    value: float | None
-    reason: Reason | None = None
-    fill: float = 0.0
-    """How full its window is, 0 to 1."""
-    detail: Detail | None = None
-    """The spectrum or the bands behind the value."""
-    warning: str | None = None
-    note: str | None = None
-    """What has to be said wherever the value is shown."""
-
-    @property
-    def status(self) -> str:
-        """What to show beside the value: its reason or else any doubt about it, and its note."""
-        note = self.detail.note if isinstance(self.detail, Intelligibility) else None
-        doubt = self.reason or (note if self.key == "intelligibility" else None)
-        return ", ".join(filter(None, (doubt, self.note)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +64,7 @@ class Reading:
         return {score.key: score.reason.value for score in self.results if score.reason}
 
     def blanked(self) -> "Reading":
-        """The next reading, if the audio stops here."""
+        """A reading one hop later in which every score is a gap, for when the audio has stopped."""
         results = tuple(Score(score.key, None, Reason.GAP) for score in self.results)
         levels = tuple(Level(level.role, None, None, False) for level in self.levels)
         return Reading(self.time_s + HOP_S, results, levels, self.dropouts + 1, ())

@@ -6,13 +6,14 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from itertools import product
 
 from earmeter.engine.block import Block, Sink, Source
 from earmeter.engine.compiling import compilation_note, warm_up
 from earmeter.engine.monitor import Monitor
 from earmeter.engine.reading import Event, Reading
-from earmeter.engine.rig import Rig
 from earmeter.errors import InputError
+from earmeter.settings.rig import Rig
 from earmeter_dsp.core import HOP_MS
 
 _SKIPPED = "the analysis fell behind and skipped ahead; a recording is not affected"
@@ -40,7 +41,7 @@ class Session:
         self.position = 0
         """Samples so far, lost ones included."""
         self.hurry_until_s = 0.0
-        """Until this time it goes flat out. That is how it seeks, and keeps the same readings."""
+        """Until this time it runs unpaced. A seek does this, so the readings stay the same."""
         self.ended = False
         self.stopped = stopped or threading.Event()
         try:
@@ -99,16 +100,19 @@ class Session:
                     self.position += block.length
                     for sink in self.sinks:
                         sink.block(block)
-                    readings = self._told(self.monitor.take(block))
+                    steps = self.monitor.take(block)
+                    for step, sink in product(steps, self.sinks):
+                        sink.analysed(step.hops)
+                    readings = self._publish([step.reading for step in steps])
                 yield from readings
             with self._busy:
-                readings = self._told(self.monitor.finish())
+                readings = self._publish(self.monitor.finish())
             yield from readings
         if self.position * 1000 < HOP_MS * rate and not self.stopped.is_set():
             raise InputError(f"{self.source.name}: too short; one reading takes {HOP_MS} ms")
 
     def _in_time(self, blocks: Iterable[Block]) -> Iterator[Block]:
-        """Each when it is due, with the events that wait, until the end."""
+        """Yield each block when it is due, with any events that were sent meanwhile."""
         rate, due_s = self.source.sample_rate, time.monotonic()
         for block in blocks:
             if self._end is not None:
@@ -130,7 +134,8 @@ class Session:
             if self.position == self._end:
                 return
 
-    def _told(self, readings: list[Reading]) -> list[Reading]:
+    def _publish(self, readings: list[Reading]) -> list[Reading]:
+        """Add the warnings of the source and the sinks to readings, and give them to the sinks."""
         if not readings:
             return readings
         skipped = _SKIPPED if self.position < self._skip_shown_until else ""

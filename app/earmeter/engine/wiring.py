@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from earmeter.engine.reading import Level
-from earmeter.engine.rig import Rig
+from earmeter.settings.rig import Rig
 from earmeter_dsp.core import Floats, hops
 
 _LASTING = hops(1)

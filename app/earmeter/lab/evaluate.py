@@ -1,38 +1,58 @@
 """How well metrics agree with a listening test."""
 
 import os
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from math import isfinite
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from earmeter.errors import InputError
 from earmeter.lab.agreement import FIGURES, Agreement, agreement
-from earmeter.lab.measures import audio_of, measure
 from earmeter.lab.ratings import Rated, read_ratings
-from earmeter.offline.srmr import srmr
+from earmeter.measures.measure import Measure
+from earmeter.offline.measured_file import MeasuredFile
+from earmeter.settings.catalogue import load_measure, load_measures
+from earmeter.sources.recording import scored_column
 from earmeter_dsp.srmr.ratio import Ratio
+
+
+def scores_of(path: Path, measures: Sequence[Measure], reference: Path | None) -> dict[str, float]:
+    """Of a file's first channel. Speech that cannot be heard gets the bottom of the scale."""
+    if not measures:  # the file need not exist
+        return {}
+    measured, scores = MeasuredFile(path, measures, [scored_column(path)], reference=reference), {}
+    for measure in measures:
+        result = measured.recording(measure, measured.columns_of(measure)[0]).result(measure)
+        if (value := measure.value_of(result)) is None and not isfinite(measure.limits[0]):
+            raise InputError(f"{measure.name} has no score for it")
+        scores[measure.name] = measure.limits[0] if value is None else value
+    return scores
+
+
+def _result(path: Path, measure: Measure) -> Any:
+    column = scored_column(path)
+    return MeasuredFile(path, [measure], [column]).recording(measure, column).result(measure)
 
 
 class Evaluation:
     """With no metric or column named: ours, and PESQ and STOI if every file has a reference."""
 
     def __init__(
-        self, path: Path, metrics: Sequence[str], columns: Sequence[str], config: Path | None
+        self,
+        path: Path,
+        metrics: Sequence[str],
+        columns: Sequence[str],
+        config: Path | None,
+        plugins: Mapping[str, type],
     ) -> None:
         self._table, self.rated = read_ratings(path, columns, config)
         if not metrics and not columns:
             intrusive = ("pesq", "stoi") if all(item.reference for item in self.rated) else ()
             metrics = ("quality", "srmr-iem", "srmr-norm", *intrusive)
-        found = {given: measure(given) for given in metrics}
-        files = {(own.lower(), Path(given.lower()).resolve()) for given, (own, _) in found.items()}
-        shared = {own for own, count in Counter(own for own, _ in files).items() if count > 1}
-        # Two files of one name go by their paths.
-        self._measures = {
-            given if own.lower() in shared else own: score for given, (own, score) in found.items()
-        }
-        if both := self._measures.keys() & columns:
+        self._measures = load_measures(metrics, plugins)
+        if both := {measure.name for measure in self._measures} & {*columns}:
             raise InputError(f"'{both.pop()}' is named both as a metric and as a column")
         for item in self.rated if self._measures else ():
             if not os.path.exists(item.file):
@@ -42,7 +62,7 @@ class Evaluation:
         """Every score of each file."""
         for item in self.rated:
             try:
-                yield {name: score(item) for name, score in self._measures.items()} | item.columns
+                yield scores_of(item.file, self._measures, item.reference) | item.columns
             except InputError as error:
                 raise self._table.fault(item.row, str(error)) from None
 
@@ -64,7 +84,7 @@ class Evaluation:
                 raise InputError(f"the table has no file '{name}' to compare")
             chosen.append(found[0])
         return [
-            (f"{i.file.name}, rated {i.rating:.3g}", srmr(*audio_of(i), "srmr-norm", channel=1))
+            (f"{i.file.name}, rated {i.rating:.3g}", _result(i.file, load_measure("srmr-norm")))
             for i in chosen
         ]
 

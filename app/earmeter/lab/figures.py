@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from earmeter.lab.agreement import Agreement
 from earmeter.lab.ratings import Rated
+from earmeter.outputs import replacing
 from earmeter.text import printable
 from earmeter.tuning.search import Tuned
 from earmeter_dsp.core import decibels
@@ -18,6 +19,12 @@ _DPI = 110
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#000000")
 _MARKERS = "osD^vPX*<>"
 _MOST_CONDITIONS = 20
+
+
+def save(figure: Figure, path: Path) -> None:
+    """All or nothing."""
+    with replacing(path) as partial:
+        figure.savefig(partial, dpi=_DPI)
 
 
 def _plain(text: str) -> str:
@@ -38,7 +45,7 @@ def save_spectra(spectra: LongTermSpectra, path: Path) -> None:
     axes.minorticks_off()
     axes.grid(alpha=0.3)
     axes.legend()
-    figure.savefig(path, dpi=_DPI)
+    save(figure, path)
 
 
 def save_agreement(results: Mapping[str, Agreement], rated: Sequence[Rated], path: Path) -> None:
@@ -63,7 +70,7 @@ def save_agreement(results: Mapping[str, Agreement], rated: Sequence[Rated], pat
         axes.set_title(f"r {result.values[0]:.2f}, RMSE {result.values[3]:.3g}", fontsize=10)
     if any(names):
         figure.legend(points, map(_plain, names), loc="outside right upper", frameon=False)
-    figure.savefig(path, dpi=_DPI)
+    save(figure, path)
 
 
 def save_modulation(spectra: Sequence[tuple[str, Ratio]], path: Path) -> None:
@@ -77,7 +84,7 @@ def save_modulation(spectra: Sequence[tuple[str, Ratio]], path: Path) -> None:
         axes.set_yticks(range(0, 23, 4), [f"{hz:.0f}" for hz in ratio.acoustic_hz[::4]])
         axes.set(xlabel="Modulation frequency (Hz)", ylabel="Acoustic frequency (Hz)")
         figure.colorbar(image, label="dB re the largest cell")
-    figure.savefig(path, dpi=_DPI)
+    save(figure, path)
 
 
 def save_search(tuned: Tuned, path: Path) -> None:
@@ -95,5 +102,6 @@ def save_search(tuned: Tuned, path: Path) -> None:
     )
     for score, style, when in zip(tuned.held_out, (":", "-"), ("before", "after"), strict=True):
         axes.axhline(score, color=_COLOURS[3], linestyle=style, label=f"Held out, {when}")
+    axes.axhline(tuned.raw[1], color="0.5", linestyle="--", label="Held out, raw microphone")
     axes.legend(loc="lower right")
-    figure.savefig(path, dpi=_DPI)
+    save(figure, path)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from earmeter.lab.figures import save
 from earmeter.lab.train import Outcome
 
 _ACROSS = 4
@@ -25,4 +26,4 @@ def save_scatter(outcomes: Sequence[Outcome], path: Path) -> None:
         axes.set_title(f"{', '.join(outcome.design)}\nRMSE {outcome.rmse:.3f}, r {r}", fontsize=10)
         axes.set_xlabel(outcome.model.labels, parse_math=False)
         axes.set_ylabel("estimate")
-    figure.savefig(path, dpi=110)
+    save(figure, path)

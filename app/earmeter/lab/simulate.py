@@ -7,11 +7,11 @@ from math import prod
 
 import numpy as np
 
-from earmeter.engine.rig_files import load_rig
 from earmeter.errors import InputError
 from earmeter.lab.data_set import Case, require_fewer
 from earmeter.offline.intelligibility import Estimate
-from earmeter.offline.spool import Spool
+from earmeter.settings.rig_files import load_rig
+from earmeter.spool import Spool
 from earmeter_dsp.binaural.head import Head
 from earmeter_dsp.binaural.scene import Placement, Scene
 from earmeter_dsp.core import Floats
@@ -84,7 +84,11 @@ class Simulation:
 
     def cases(self, conditions: Iterable[Condition]) -> Iterator[Case]:
         for number, condition in enumerate(conditions):
-            stems, peak, estimate = Spool(may_spill=True), _PEAK, Estimate(load_rig("binaural"))
+            stems, peak, estimate = (
+                Spool(may_spill=True),
+                _PEAK,
+                Estimate(load_rig("binaural"), whole=False),
+            )
             for speech, noise in self.stems(condition, number):
                 stems.append(sounds := np.stack((speech + noise, speech, noise), axis=1))
                 peak = max(peak, float(np.abs(sounds).max()))

@@ -9,7 +9,7 @@ import numpy as np
 from earmeter.errors import InputError
 from earmeter.lab.data_set import Case, require_fewer
 from earmeter.lab.simulate import excerpt, piece_sizes
-from earmeter.offline.spool import Spool
+from earmeter.spool import Spool
 from earmeter_dsp.core import Floats
 from earmeter_dsp.headset_simulator.acoustics import Acoustics, Kind
 from earmeter_dsp.headset_simulator.electronics import Faults

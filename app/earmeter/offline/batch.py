@@ -9,48 +9,48 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import chain
-from pathlib import Path
 from typing import Any, TypeVar
 
+_Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 _MANY_FILES = 32
 _MOST_AT_A_TIME = 16
-_inherited: list[Callable[[Path], Any]] = []
+_inherited: list[Callable[[Any], Any]] = []
 
 
 @contextmanager
 def in_parallel(
-    work: Callable[[Path], _Result], paths: Sequence[Path], jobs: int | None
+    work: Callable[[_Item], _Result], items: Sequence[_Item], jobs: int | None
 ) -> Iterator[Iterator[_Result]]:
-    """Gives the results in the order of the paths.
+    """Gives the results in the order of the items.
 
     The kernels release the GIL, so threads are enough for long files. Short ones spend half their
     time in Python, and go to processes where those can be forked with the kernels loaded.
     """
-    jobs = min(jobs or os.cpu_count() or 1, len(paths))
+    jobs = min(jobs or os.cpu_count() or 1, len(items))
     if jobs == 1:
-        yield map(work, paths)
-    elif sys.platform != "linux" or len(paths) < _MANY_FILES:
+        yield map(work, items)
+    elif sys.platform != "linux" or len(items) < _MANY_FILES:
         threads = ThreadPoolExecutor(jobs)
         try:
-            yield threads.map(work, paths)
+            yield threads.map(work, items)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
     else:
-        first, size = work(paths[0]), max(1, min(_MOST_AT_A_TIME, len(paths) // (8 * jobs)))
+        first, size = work(items[0]), max(1, min(_MOST_AT_A_TIME, len(items) // (8 * jobs)))
         with ProcessPoolExecutor(
             jobs, multiprocessing.get_context("fork"), _start, (work,)
         ) as pool:
             try:
-                yield chain([first], pool.map(_work, paths[1:], chunksize=size))
+                yield chain([first], pool.map(_work, items[1:], chunksize=size))
             except BaseException:
                 for worker in multiprocessing.active_children():
                     worker.kill()
                 raise
 
 
-def _start(work: Callable[[Path], Any]) -> None:
+def _start(work: Callable[[Any], Any]) -> None:
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
@@ -62,5 +62,5 @@ def _start(work: Callable[[Path], Any]) -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def _work(path: Path) -> Any:
-    return _inherited[0](path)
+def _work(item: Any) -> Any:
+    return _inherited[0](item)

@@ -9,15 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earmeter.audio import Inspection, as_columns, checked_rate, require_channel
-from earmeter.engine.enhancers import Values
-from earmeter.engine.model_files import talker_weights
-from earmeter.engine.preset_files import PresetName
-from earmeter.engine.rig import Rig
-from earmeter.engine.rig_files import load_rig
+from earmeter.engine.chain import new_chain, require_no_fault
+from earmeter.engine.fit import FitCheck
 from earmeter.errors import InputError
-from earmeter.offline.warnings import ChainInputCheck
+from earmeter.offline.warnings import MicrophoneCheck
+from earmeter.settings.enhancers import Values
+from earmeter.settings.preset_files import PresetName
+from earmeter.settings.rig import Rig
+from earmeter.settings.rig_files import load_rig
+from earmeter.weights import talker_weights
 from earmeter_dsp.core import Floats
-from earmeter_dsp.enhance.chain import Chain
 from earmeter_dsp.headset.earpiece import EarpieceFromSamples
 from earmeter_dsp.resample import Resampler
 from earmeter_dsp.spectra import RATE_HZ
@@ -33,10 +34,22 @@ def enhance(
     values: Values | None = None,
     **settings: Any,
 ) -> Floats:
-    """The in-ear microphone after the chain: shape (samples,), at the same rate and in step.
+    """Run the chain of enhancers on a recording.
 
-    The arguments are as for `Monitor`, and `values` sets parameters by address. What the monitor
-    would warn of, such as clipping or swapped microphones, goes to the logger ``earmeter``.
+    Args:
+        audio: Shape (samples,) for an in-ear microphone alone, or (samples, channels).
+        sample_rate: In hertz.
+        preset: A rig, by its name or its file.
+        channels: The channel of each role, counting from 1, in place of the preset's own.
+        values: Parameters by address, as in ``{"canceller.step": 0.1}``.
+        **settings: Any other key of a rig, or `plugins`, as for `Monitor`.
+
+    Returns:
+        The in-ear microphone after the chain, shape (samples,), at the same rate and in step. What
+        the monitor would warn of, such as clipping, goes to the logger ``earmeter``.
+
+    Raises:
+        InputError: If the audio or a setting cannot be used, or a plug-in fails.
     """
     samples = as_columns(audio)
     rig = chain_rig(preset, channels, samples.shape[1], values, **settings)
@@ -61,19 +74,13 @@ def chain_rig(
     return rig.with_values(values or {})
 
 
-def require_sound_chain(chain: Chain) -> None:
-    """Off line a fault is an error, as a file without that stage would pass for the real thing."""
-    for name, why in chain.faults.items():
-        raise InputError(f"{name} failed: {why}")
-
-
 def enhanced_pieces(
     pieces: Iterable[Floats], rate: int, rig: Rig, warn: Callable[[str], None]
 ) -> Iterator[Floats]:
     """`warn` is told at the end of each fault that the monitor would have named."""
-    check = ChainInputCheck(rig, rate)
+    check, fit = MicrophoneCheck(rig, rate), FitCheck(rig.tuned[0], rig.calibration)
     earpiece = EarpieceFromSamples(talker_weights()) if len(rig.tuned) == 2 else None
-    chain, back = rig.enhancers.chain(rate), Resampler(RATE_HZ, rate)
+    chain, back = new_chain(rig.enhancers, rate), Resampler(RATE_HZ, rate)
     inputs = [(rig.channels[r] - 1, Inspection(rate), Resampler(rate, RATE_HZ)) for r in rig.tuned]
     length, early, written = inputs[0][1], chain.delay, 0
     tail = np.zeros(rate // 20 + chain.delay * rate // RATE_HZ, np.float32)
@@ -86,9 +93,9 @@ def enhanced_pieces(
         heard = earpiece.push(*sounds) if earpiece else None
         if piece is not None:
             check.push(piece)
-            check.follow(heard)
+            check.follow(fit.push(heard) if heard else ())
         sound = chain.process(sounds[0], sounds[1] if sounds[1:] else 0 * sounds[0], heard)
-        require_sound_chain(chain)
+        require_no_fault(chain)
         sound, early = sound[early:], max(0, early - sound.size)
         out = back.push(sound)[: length.samples - written]
         written += out.size

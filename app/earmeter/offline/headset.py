@@ -1,38 +1,30 @@
 """The two-microphone diagnostics of a whole recording."""
 
-from array import array
-from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import fmean
 
 import numpy as np
 from msgspec import structs
 from numpy.typing import ArrayLike
 
-from earmeter.audio import Inspection, as_columns, checked_rate
-from earmeter.engine.analysers.earpiece import SPEAKING
-from earmeter.engine.monitor import Monitor
-from earmeter.engine.preset_files import load_metric, write_preset
-from earmeter.engine.reading import UNCALIBRATED, Reading
-from earmeter.engine.rig_files import load_rig
+from earmeter.audio import as_columns, checked_rate, require_channel
 from earmeter.errors import InputError
-from earmeter.offline.warnings import FirstWarnings
+from earmeter.measures.earpiece import UNCALIBRATED
+from earmeter.offline.warnings import FirstWarnings, MicrophoneCheck
+from earmeter.offline.whole_recording import WholeRecording
+from earmeter.settings.preset_files import load_metric, write_preset
+from earmeter.settings.rig_files import load_rig
 from earmeter_dsp.core import Floats, hops
-from earmeter_dsp.headset.leak import OCTAVES_HZ
-from earmeter_dsp.headset.own_voice import InEarSnr, LongTermSpectra
-from earmeter_dsp.headset.seal import Seal
+from earmeter_dsp.headset.own_voice import LongTermSpectra
 
 LEAST_SPECTRA_S = 3.0
 _LEAST_MS = 1000
-_MOST_WAITING = hops(3600)  # readings of speech that wait for the leak to be measured
-_SETTLING = hops(1)  # from the leak's first measurement until it is applied to those
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class HeadsetReport:
-    """Medians of the live readings. What could not be measured is None, and has a reason."""
+    """Medians over the recording. What could not be measured is None, and has a reason."""
 
     speaking_share: float
     snr_db: float | None
@@ -52,7 +44,21 @@ def headset(
     channels: Mapping[str, int] | None = None,
     calibration: Mapping[str, float] | None = None,
 ) -> HeadsetReport:
-    """Diagnose a recording of an earpiece: by default, channel 1 is `iem` and channel 2 `oem`."""
+    """Diagnose a recording of an earpiece's two microphones.
+
+    Args:
+        audio: Shape (samples, channels), float or integer PCM, at least 1 s long.
+        sample_rate: In hertz.
+        channels: The channels of the roles ``iem`` and ``oem``. By default they are 1 and 2.
+        calibration: For each role, the dB SPL that would read 0 dBFS.
+
+    Returns:
+        The share of the time that the wearer speaks, the in-ear SNR, the attenuation by octave, the
+        wearer's long-term spectra (SRMR-IEM paper, figure 1), and any warnings.
+
+    Raises:
+        InputError: If the audio is silent, too short, or not of two microphones.
+    """
     return diagnose([as_columns(audio)], checked_rate(sample_rate), channels, calibration)
 
 
@@ -71,79 +77,36 @@ def diagnose(
         raise InputError(
             f"iem and oem are both channel {rig.channels['iem']}, but must be two microphones"
         )
-    monitor, inspections = Monitor(rig, rate), (Inspection(rate), Inspection(rate))
-    tally, differ = _Tally(), False
+    speaking, snr, attenuation = measures = [one.measure for one in rig.live_measures.values()]
+    check, differ = MicrophoneCheck(rig, rate), False
+    columns = {role: number - 1 for role, number in rig.channels.items()}
+    recording = WholeRecording(
+        measures, rate, columns, may_spill=True, calibration=rig.calibration, least_ms=_LEAST_MS,
+        watch=lambda by_role: check.follow(by_role["iem"].fits),
+    )  # fmt: skip
+    piece = np.zeros((0, max(rig.channels.values())), np.float32)
     for piece in pieces:
-        monitor.require_channels(piece.shape[1])
-        for inspection, number in zip(inspections, rig.channels.values(), strict=True):
-            inspection.push(np.ascontiguousarray(piece[:, number - 1]))
-        tally.add(monitor.push(piece))
-        first, second = (piece[:, number - 1] for number in rig.channels.values())
-        differ = differ or not np.array_equal(first, second)
-    inspections[0].require_length(_LEAST_MS)
-    Inspection.require_sound(*inspections)
+        for role, number in rig.channels.items():
+            require_channel(number, piece.shape[1], f" for the role {role}")
+        recording.push(piece)
+        check.push(piece)
+        differ = differ or not np.array_equal(piece[:, columns["iem"]], piece[:, columns["oem"]])
+    recording.push(piece[:0], last=True)
     if not differ:
         raise InputError("the channels of iem and oem are identical: is the recording mono?")
-    return tally.report(calibrated=rig.is_calibrated("iem"))
-
-
-class _Tally:
-    def __init__(self) -> None:
-        self._speaking, self._snrs_db = array("f"), array("d")
-        self._octaves_db = [array("d") for _ in OCTAVES_HZ]
-        self._warnings = FirstWarnings()
-        self._waiting: deque[Floats] = deque(maxlen=_MOST_WAITING)
-        self._leak: Floats | None = None
-        self._measured_hops = 0
-        self._spectra: LongTermSpectra | None = None
-
-    def add(self, readings: list[Reading]) -> None:
-        for reading in readings:
-            speaking, snr, seal = (
-                reading[f"iem.{name}"] for name in (SPEAKING, "snr", "attenuation")
-            )
-            self._speaking.append(speaking.value or 0)
-            if isinstance(speaking.detail, LongTermSpectra):
-                self._spectra = speaking.detail
-            if isinstance(snr.detail, InEarSnr):
-                self._add_snr(snr.detail, bool(speaking.value))
-            if isinstance(seal.detail, Seal) and not seal.reason:
-                for judged, db in zip(self._octaves_db, seal.detail.attenuation_db, strict=True):
-                    judged.extend(() if db is None else (db,))
-            self._warnings.add(reading.time_s, reading.warnings)
-
-    def _add_snr(self, snr: InEarSnr, speaking: bool) -> None:
-        """Speech from before the leak was first measured is judged by that measurement."""
-        if snr.band_gains is not None and self._measured_hops < _SETTLING:
-            self._leak, self._measured_hops = snr.band_gains, self._measured_hops + 1
-        if speaking and snr.db is None:
-            self._waiting.append(snr.total)
-        elif speaking:
-            self._snrs_db.append(snr.db or 0)
-
-    def report(self, calibrated: bool) -> HeadsetReport:
-        reasons, earlier = {}, (InEarSnr.of(total, self._leak).db for total in self._waiting)
-        self._snrs_db.extend(db for db in earlier if db is not None)
-        if not any(self._octaves_db):
-            reasons["attenuation"] = (
-                "too quiet to judge: it needs half a second of noise without the wearer's voice"
-            )
-        if not self._snrs_db:
-            reasons["snr"] = (
-                "too little noise leaks in to be measured" if self._waiting else "no speech"
-            )
-        return HeadsetReport(
-            fmean(self._speaking),
-            float(np.median(self._snrs_db)) if self._snrs_db else None,
-            {
-                hz: float(np.median(db)) if db else None
-                for hz, db in zip(OCTAVES_HZ, self._octaves_db, strict=True)
-            },
-            reasons,
-            self._warnings,
-            self._spectra,
-            {} if calibrated else {"attenuation": UNCALIBRATED},
+    wearer, snr_db, octaves = map(recording.result, (speaking, snr, attenuation))
+    reasons = {}
+    if octaves.score is None:
+        reasons["attenuation"] = (
+            "too quiet to judge: it needs half a second of noise without the wearer's voice"
         )
+    if snr_db is None:
+        spoke = len(recording.rows(snr)[1]) >= hops(1)
+        reasons["snr"] = "too little noise leaks in to be measured" if spoke else "no speech"
+    notes = {} if rig.is_calibrated("iem") else {"attenuation": UNCALIBRATED}
+    return HeadsetReport(
+        wearer.score, snr_db, octaves.by_octave_db, reasons, check.warnings, wearer.spectra, notes
+    )
 
 
 def save_wearer_metric(spectra: LongTermSpectra | None, path: Path) -> None:

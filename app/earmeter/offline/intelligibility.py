@@ -1,36 +1,27 @@
 """The intelligibility of a whole binaural recording."""
 
-from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from earmeter.audio import Inspection, as_columns, checked_rate
-from earmeter.engine.analysers.intelligibility import blind_rows
-from earmeter.engine.model_files import estimator_weights, talker_weights
-from earmeter.engine.preset_files import PresetName
-from earmeter.engine.rig import LEAST_SPEECH_S, Rig
-from earmeter.engine.rig_files import load_rig
 from earmeter.errors import InputError
+from earmeter.measures.intelligibility import BlindIntelligibility, StemIntelligibility
+from earmeter.measures.measure import LEAST_SPEECH_S, Measure
 from earmeter.offline.reference import require_covered
-from earmeter_dsp.binaural.band_snr import speech_hops
-from earmeter_dsp.binaural.evidence import Evidence, Source, from_blind, from_stems, stem_rows
-from earmeter_dsp.binaural.intelligibility import Intelligibility, Judge, mean_of
+from earmeter.offline.whole_recording import WholeRecording
+from earmeter.settings.preset_files import PresetName
+from earmeter.settings.rig import Rig
+from earmeter.settings.rig_files import load_rig
+from earmeter_dsp.binaural.intelligibility import Intelligibility
 from earmeter_dsp.binaural.listener import Scale
 from earmeter_dsp.binaural.mapping import Model
-from earmeter_dsp.core import Floats, hops, segment
+from earmeter_dsp.core import Floats, segment
 from earmeter_dsp.resample import resampled
-from earmeter_dsp.spectra import HOP, RATE_HZ, ShortTimeSpectra, Spectra
-from earmeter_dsp.speech_gate import SpeechGate
-from earmeter_dsp.window import FULL_WINDOW, split_windows
+from earmeter_dsp.spectra import RATE_HZ
 
 _LEAST_STEM_MS, _LEAST_MS = 256, round(1000 * LEAST_SPEECH_S)
-_CLEAR_ODDS = 3.0
-_DROWNING = 10 ** (6 / 10)
-_SPOKEN_SHARE = 0.8  # of the hops of running speech
-_NEAR = 4  # hops
-_PIECE = 64 * HOP
 MOST_OFFSET = 10 * RATE_HZ  # between the start of a reference and that of the recording
 
 
@@ -47,10 +38,26 @@ def intelligibility(
 ) -> Intelligibility:
     """Estimate the share of speech that a listener with these two ears would understand.
 
-    `audio` has shape (samples, 2), left ear first. Band SNRs come from the stems `speech` and
-    `noise` if given (with `audio`, one is enough), else from a clean one-channel `reference` of
-    the talker, else blind. Where talkers compete, the blind estimate is of the one at `talker_deg`.
-    A long recording is scored in windows of about 4 s of speech, and gets their mean.
+    The band SNRs (binaural paper, section 2) come from the stems if they are given, else from the
+    reference, and else blind. A long recording is scored in windows of about 4 s of speech, and
+    gets their mean.
+
+    Args:
+        audio: The two ears, shape (samples, 2), left first. It may be None if both stems are given.
+        sample_rate: In hertz, of every array.
+        speech: The talker alone at the ears, of the same shape.
+        noise: All else at the ears. With `audio`, one of the two stems is enough.
+        reference: A clean recording of the talker, shape (samples,).
+        model: ``listener``, one of the paper's mappings ``dnn`` and ``rf``, or a trained file.
+        scale: The listener model's scale: keywords in ``sentences``, or single ``words``.
+        talker_deg: Whom the blind estimate follows where talkers compete; positive is to the right.
+
+    Returns:
+        Scores from 0 to 1 for both ears, each ear and the better ear, with an interval and the band
+        SNRs. With no audible speech, `score` is None and `reason` says so.
+
+    Raises:
+        InputError: If the audio is silent, too short or of the wrong shape.
 
     >>> noise = np.random.default_rng(0).standard_normal((32000, 2))
     >>> intelligibility(noise, 16000).reason
@@ -64,15 +71,11 @@ def intelligibility(
 
 
 class Estimate:
-    """Takes a recording whole, or stretch by stretch."""
+    """Takes a recording `whole`, or else one stretch after another."""
 
     def __init__(self, rig: Rig, whole: bool = True) -> None:
-        self._whole = whole
-        self._judge, self._talker_deg = Judge(rig.model, rig.scale), rig.talker_deg
-        self._source: Source = "blind"
-        self._windows: list[Intelligibility] = []
-        self._heard_power: list[float] = []
-        self._unheard_power: list[float] = []
+        self._rig, self._whole = rig, whole
+        self._started: tuple[Measure, WholeRecording] | None = None
 
     def add(
         self,
@@ -82,46 +85,36 @@ class Estimate:
         noise: ArrayLike | None,
         reference: ArrayLike | None,
     ) -> None:
+        measure: Measure
         if speech is not None or noise is not None:
             if reference is not None:
                 raise InputError("give the speech and noise stems or a reference, not both")
-            self._source, stems = "stems", checked_stems(audio, speech, noise, rate)
+            measure = StemIntelligibility(self._rig.mapping)
+            sounds = np.concatenate(checked_stems(audio, speech, noise, rate))
         elif reference is not None:
-            ears, talker = (
-                _checked(audio, rate, "audio", 2),
-                _checked(reference, rate, "reference", 1),
-            )
-            self._source, stems = "reference", _separated(talker[0], ears, self._whole)
+            # With all of a recording at hand, the path is fitted to it at once, and not tracked.
+            ears = _checked(audio, rate, "audio", 2)
+            talker = _checked(reference, rate, "reference", 1)[0]
+            measure = StemIntelligibility(self._rig.mapping, "reference")
+            sounds = np.concatenate(_separated(talker, ears, self._whole))
         else:
-            return self._add_blind(_checked(audio, rate, "audio", 2))
-        rows, critical = stem_rows_of(*stems), self._judge.needs_critical_bands
-        self._windows += map(self._judge, stem_windows(rows, critical, self._source))
-        return None
+            measure = BlindIntelligibility(self._rig.mapping, self._rig.talker_deg)
+            sounds = _checked(audio, rate, "audio", 2)
+        self._started = self._started or (measure, _recording_for(measure, not self._whole))
+        self._started[1].push(sounds.T, last=self._whole)
 
     def result(self) -> Intelligibility:
-        """Blind, noise far over the speech that was heard is taken to drown more of it."""
-        limit = _DROWNING * np.median(self._heard_power) if self._heard_power else np.inf
-        drowned = round(_SPOKEN_SHARE * sum(p > limit for p in self._unheard_power) / FULL_WINDOW)
-        nothing = self._judge.nothing(self._source)
-        return mean_of([*self._windows, *[nothing] * drowned] or [nothing])
+        assert self._started
+        measure, recording = self._started
+        if not self._whole:
+            recording.push(np.zeros((0, len(measure.roles)), np.float32), last=True)
+        result: Intelligibility = recording.result(measure)
+        return result
 
-    def _add_blind(self, ears: Floats) -> None:
-        weights, pair = estimator_weights(), blind_rows(self._talker_deg)
-        left, right = (SpeechGate(talker_weights().gate) for _ in range(2))
-        parts = []
-        for a, b in _spectra_in_pieces(ears):
-            voices = left.push(a), right.push(b)
-            parts.append((*pair.push(*voices), (voices[0].power + voices[1].power).sum(axis=1)))
-        rows, odds, power = (np.concatenate(field) for field in zip(*parts, strict=True))
-        # Stray hops of a long noise must not add up to a talker: there has to be a second of speech
-        # within a window, or one clear word.
-        span, worth = min(FULL_WINDOW, odds.size), np.select((odds > _CLEAR_ODDS, odds > 0), (4, 1))
-        enough = np.convolve(worth, np.ones(span), "valid") >= hops(LEAST_SPEECH_S)
-        heard = (odds > 0) & (np.convolve(enough, np.ones(span)) > 0)
-        self._windows += (self._judge(from_blind(weights, w)) for w in split_windows(rows[heard]))
-        self._heard_power += (float(w.mean()) for w in split_windows(power[heard]))
-        near = np.convolve(heard, np.ones(2 * _NEAR + 1))[_NEAR:-_NEAR] > 0
-        self._unheard_power += power[~near].tolist()
+
+def _recording_for(measure: Measure, may_spill: bool) -> WholeRecording:
+    columns = {role: column for column, role in enumerate(measure.roles)}
+    return WholeRecording([measure], RATE_HZ, columns, may_spill=may_spill, least_ms=0)
 
 
 def _checked(
@@ -164,24 +157,11 @@ def checked_stems(
     return (first, second - first) if names[0] == "speech" else (second - first, first)
 
 
-def _spectra_in_pieces(channels: Floats) -> Iterator[list[Spectra]]:
-    stages = [ShortTimeSpectra() for _ in channels]
-    for start in range(0, channels.shape[1] - HOP + 1, _PIECE):
-        yield [
-            stage.push(row[start : start + _PIECE])
-            for stage, row in zip(stages, channels, strict=True)
-        ]
-
-
 def stem_rows_of(speech: Floats, noise: Floats) -> Floats:
-    """The rows of the hops that hold speech."""
-    pieces = zip(_spectra_in_pieces(speech), _spectra_in_pieces(noise), strict=True)
-    rows = np.concatenate([stem_rows(*piece) for piece in pieces])
-    return rows[speech_hops(rows[:, 0])]
-
-
-def stem_windows(rows: Floats, critical: bool, source: Source) -> list[Evidence]:
-    return [from_stems(window, critical, source) for window in split_windows(rows)]
+    """The rows of the hops that hold speech, from stems of shape (2, samples) at 16 kHz."""
+    recording = _recording_for(measure := StemIntelligibility(), may_spill=False)
+    recording.push(np.concatenate((speech, noise)).T, last=True)
+    return measure.spoken(recording.rows(measure)[1]).array()
 
 
 def _separated(talker: Floats, ears: Floats, whole: bool) -> tuple[Floats, Floats]:

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from earmeter.audio import require_channel
-from earmeter.engine.rig import Rig
-from earmeter.engine.rig_files import load_rig
 from earmeter.errors import InputError, NothingToHearError
 from earmeter.offline.intelligibility import MOST_OFFSET, Estimate
+from earmeter.settings.rig import Rig
+from earmeter.settings.rig_files import load_rig
 from earmeter.sources.file import AudioFile
-from earmeter.sources.folders import recording_at, recording_of
+from earmeter.sources.folders import namesake, recording_at, recording_of
 from earmeter.sources.recording import Recording, as_recorded, speech_column
 from earmeter_dsp.binaural.intelligibility import Intelligibility
 from earmeter_dsp.core import Floats
@@ -123,11 +123,7 @@ class IntelligibilityRows:
     ) -> Iterator[Floats | None]:
         if (given := self._companions[name]) is None:
             return repeat(None)
-        if given.is_dir() and not recording_at(given):
-            within = next(
-                (f for f in self._folders if mixture.path.is_relative_to(f)), mixture.path.parent
-            )
-            given /= mixture.path.relative_to(within)
+        given = namesake(mixture.path, self._folders, given)
         file = AudioFile(given)
         if name != "reference" and abs(file.duration_s - mixture.duration_s) > 0.001:
             raise InputError(

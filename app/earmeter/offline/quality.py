@@ -2,16 +2,27 @@
 
 from numpy.typing import ArrayLike
 
-from earmeter.offline.channel_scorer import one_channel
-from earmeter_dsp.quality.score import Quality
+from earmeter.measures.assessment import Assessment
+from earmeter.measures.quality import Quality
+from earmeter.offline.whole_recording import one_channel
 
 
-def quality(audio: ArrayLike, sample_rate: int, *, channel: int | None = None) -> Quality:
-    """Estimate how good speech sounds, from 0 to 100, without a reference.
+def quality(audio: ArrayLike, sample_rate: int, *, channel: int | None = None) -> Assessment:
+    """Estimate how good speech sounds, without a reference. docs/models.md describes the model.
 
-    `audio` and `channel` are as for `srmr`. A long recording is judged in windows of about 4 s of
-    speech, and gets their mean. Sound with no speech in it is judged whole, and scores low.
+    A long recording is scored in windows of about 4 s of speech, and gets their mean. Sound with no
+    speech in it is scored whole, and scores low.
+
+    Args:
+        audio: Shape (samples,) or (samples, channels), float or integer PCM, at least 256 ms long.
+        sample_rate: In hertz, from 8,000 to 384,000.
+        channel: Which of several channels, counting from 1.
+
+    Returns:
+        A `score` from 0 to 100, and its `interval`. `compare` takes two of these.
+
+    Raises:
+        InputError: If the audio has no score, as when it is silent, too short or holds NaN.
     """
-    return one_channel(
-        audio, sample_rate, channel, [], find_speech=True, with_quality=True
-    ).quality()
+    measure = Quality()
+    return one_channel(audio, sample_rate, channel, measure).assessment(measure)

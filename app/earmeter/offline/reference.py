@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from earmeter.engine.channel import Channel
-from earmeter.engine.rig import LEAST_SPEECH_S
 from earmeter.errors import InputError
+from earmeter.measures.measure import LEAST_SPEECH_S
+from earmeter.weights import talker_weights
 from earmeter_dsp.core import Floats, hops
-from earmeter_dsp.spectra import RATE_HZ
+from earmeter_dsp.spectra import RATE_HZ, ShortTimeSpectra
+from earmeter_dsp.speech_gate import SpeechGate
 
 _FAINT = 0.01  # of the power: what lies 20 dB under the rest is padding
 _MOST_TAIL_S, _MOST_TAIL_SHARE = 2.0, 0.25  # of loud sound after the reference has ended
@@ -43,6 +44,6 @@ def require_covered(reference: Floats, sound: Floats, delay: int) -> None:
 
 
 def _holds_speech(sound: Floats) -> bool:
-    channel = Channel(RATE_HZ)
+    spectra, gate = ShortTimeSpectra(), SpeechGate(talker_weights().gate)
     pieces = (sound[start : start + _PIECE] for start in range(0, sound.size, _PIECE))
-    return sum(sum(channel.push(piece).voice.speech) for piece in pieces) >= hops(LEAST_SPEECH_S)
+    return sum(sum(gate.push(spectra.push(x)).speech) for x in pieces) >= hops(LEAST_SPEECH_S)

@@ -1,18 +1,22 @@
-"""The rows of ``earmeter score``: every channel and metric gets one, with a score or a reason."""
+"""The rows of ``earmeter score``: every channel and measure gets one, with a score or a reason."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from earmeter.engine.quality import QUALITY, Measure, measure_name
 from earmeter.errors import InputError
-from earmeter.offline.channel_scorer import ChannelScorer
-from earmeter.sources.file import AudioFile
+from earmeter.measures.measure import SPEECH, Measure
+from earmeter.measures.speech_share import SpeechShare
+from earmeter.offline.measured_file import MeasuredFile
+from earmeter.sources.folders import namesake
+from earmeter.sources.recording import recorded_wiring
 from earmeter_dsp.spectra import RATE_HZ
-from earmeter_dsp.srmr.metric import Metric
+
+_SPEECH_SHARE = SpeechShare()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class ScoreRow:
     file: str
     channel: int | None
@@ -22,58 +26,54 @@ class ScoreRow:
     speech_share: float | None = None
     rate_hz: int | None = None
     """The rate of the analysis."""
+    role: str | None = None
+    """The channel's, if the file is a recording."""
 
 
-def score_rows(path: Path, metrics: Sequence[Measure], gate: bool) -> list[dict[str, object]]:
-    return [asdict(row) for row in _score_file(path, metrics, gate)]
+@dataclass(frozen=True)
+class ScoreRows:
+    """The `reference` is a file, or a folder with a namesake of each file under `inputs`."""
+
+    measures: Sequence[Measure]
+    gate: bool
+    reference: Path | None
+    inputs: Sequence[Path]
+
+    def __call__(self, path: Path) -> list[dict[str, object]]:
+        return [asdict(row) for row in self._rows(path)]
+
+    def _rows(self, path: Path) -> list[ScoreRow]:
+        try:
+            reference = self.reference and namesake(path, self.inputs, self.reference)
+            measured = MeasuredFile(
+                path, [*self.measures, _SPEECH_SHARE], None, self.gate, reference
+            )
+            recorded = recorded_wiring(path)
+        except InputError as error:
+            reason = str(error).removeprefix(f"{path}: ")
+            return [ScoreRow(str(path), None, m.name, reason=reason) for m in self.measures]
+        roles = {number: role for role, number in recorded.channels.items()} if recorded else {}
+        rows = []
+        for column in (*measured.columns, None):
+            number = None if column is None else column + 1
+            for measure in self.measures:
+                if (SPEECH in measure.roles) == (column is not None):
+                    rows.append(
+                        ScoreRow(str(path), number, measure.name, role=roles.get(number or 0))
+                    )
+                    _fill(rows[-1], measured, measure, column)
+        return rows
 
 
-def _score_file(path: Path, metrics: Sequence[Measure], gate: bool) -> list[ScoreRow]:
+def _fill(row: ScoreRow, measured: MeasuredFile, measure: Measure, column: int | None) -> None:
+    if column is not None:
+        with suppress(InputError):  # the measure's own row gives the reason
+            row.speech_share = measured.recording(_SPEECH_SHARE, column).result(_SPEECH_SHARE)
     try:
-        channels = _read_channels(AudioFile(path), metrics)
+        result = measured.recording(measure, column).result(measure)
     except InputError as error:
-        reason = str(error).removeprefix(f"{path}: ")
-        return [
-            ScoreRow(str(path), None, measure_name(metric), reason=reason) for metric in metrics
-        ]
-    return [
-        _filled(ScoreRow(str(path), number, measure_name(metric)), channel, metric, gate)
-        for number, channel in enumerate(channels, 1)
-        for metric in metrics
-    ]
-
-
-def _read_channels(file: AudioFile, metrics: Sequence[Measure]) -> list[ChannelScorer | InputError]:
-    ratios = [metric for metric in metrics if isinstance(metric, Metric)]
-    channels: list[ChannelScorer | InputError] = [
-        ChannelScorer(file.sample_rate, ratios, True, QUALITY in metrics, may_spill=True)
-        for _ in range(file.channels)
-    ]
-
-    def each(action: Callable[[ChannelScorer, int], None]) -> None:
-        for column, channel in enumerate(channels):
-            try:
-                if isinstance(channel, ChannelScorer):
-                    action(channel, column)
-            except InputError as error:
-                channels[column] = error
-
-    for piece in file.pieces():
-        each(lambda channel, column: channel.push(piece[:, column]))  # noqa: B023
-    each(lambda channel, _: channel.finish())
-    return channels
-
-
-def _filled(
-    row: ScoreRow, channel: ChannelScorer | InputError, metric: Measure, gate: bool
-) -> ScoreRow:
-    if isinstance(channel, InputError):
-        return replace(row, reason=str(channel))
-    row = replace(row, speech_share=channel.speech_share)
-    if isinstance(metric, str):
-        return replace(row, score=channel.quality().score, rate_hz=RATE_HZ)
-    try:
-        result = channel.score(metric, gate)
-    except InputError as error:
-        return replace(row, reason=str(error))
-    return replace(row, score=result.score, rate_hz=result.rate_hz)
+        row.reason = str(error)
+        return
+    row.score, row.rate_hz = measure.value_of(result), getattr(result, "rate_hz", RATE_HZ)
+    if row.score is None:
+        row.reason = getattr(result, "reason", None) or "it has no score"

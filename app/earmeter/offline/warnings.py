@@ -5,12 +5,11 @@ from itertools import count
 
 import numpy as np
 
-from earmeter.engine.fit import FitCheck
 from earmeter.engine.reading import Level
-from earmeter.engine.rig import Rig
 from earmeter.engine.wiring import WiringCheck
+from earmeter.measures.hops import Fit
+from earmeter.settings.rig import Rig
 from earmeter_dsp.core import HOP_MS, Floats
-from earmeter_dsp.headset.earpiece import Heard
 from earmeter_dsp.levels import split_and_measure
 
 
@@ -27,13 +26,12 @@ class FirstWarnings(dict[str, float]):
         return [f"At {time_s:.1f} s: {warning}" for warning, time_s in in_order]
 
 
-class ChainInputCheck:
-    """The monitor's checks, on the microphones that feed a rig's chain."""
+class MicrophoneCheck:
+    """The monitor's checks, on a recording of a rig's first earpiece."""
 
     def __init__(self, rig: Rig, rate: int) -> None:
         self.warnings = FirstWarnings()
         self._wiring = WiringCheck(Rig({role: rig.channels[role] for role in rig.tuned}), True)
-        self._fit = FitCheck(rig, *rig.tuned) if len(rig.tuned) == 2 else None
         self._roles, self._columns = rig.tuned, [rig.channels[role] - 1 for role in rig.tuned]
         self._hop = rate * HOP_MS // 1000
         self._pending = np.zeros((0, len(self._roles)), np.float32)
@@ -50,8 +48,7 @@ class ChainInputCheck:
             faults = self._wiring.step([Level.of(role, *level) for role, level in measured], audio)
             self.warnings.add(next(self._measured) * HOP_MS / 1000, faults)
 
-    def follow(self, heard: Heard | None) -> None:
-        """Take what the earpiece's model heard next."""
-        if heard and self._fit:
-            for hop in range(heard.ends.size):
-                self.warnings.add(next(self._heard) * HOP_MS / 1000, self._fit.step(heard, hop)[1:])
+    def follow(self, fits: Iterable[Fit]) -> None:
+        """Take the earpiece's fit in the next hops."""
+        for fit in fits:
+            self.warnings.add(next(self._heard) * HOP_MS / 1000, fit.warnings)

@@ -9,8 +9,8 @@ import numpy as np
 import soundfile
 
 from earmeter.errors import InputError
-from earmeter.offline.spool import Spool
 from earmeter.outputs import replacing
+from earmeter.spool import Spool
 from earmeter_dsp.core import Floats
 
 _FORMATS = {

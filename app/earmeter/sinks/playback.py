@@ -10,10 +10,10 @@ from dataclasses import asdict
 import numpy as np
 
 from earmeter.engine.block import Sink
-from earmeter.engine.channel import Analysis
-from earmeter.engine.rig import ENHANCED
 from earmeter.engine.session import Session
 from earmeter.errors import InputError
+from earmeter.measures.hops import Hops
+from earmeter.settings.rig import ENHANCED
 from earmeter.sources.audio_process import AudioProcess
 from earmeter.sources.devices import Device, find_device, list_devices
 from earmeter_dsp.core import HOP_S, Floats
@@ -30,19 +30,19 @@ _MOST = 0.8 * CEILING  # a sound server may resample it once more
 
 
 class Playback(Sink):
-    """Of a session's in-ear microphone or its pair of ears. Settings may change at any time."""
+    """Plays a session's in-ear microphone or its pair of ears. Settings may change at any time."""
 
     def __init__(self, session: Session, device: str = "default", processed: bool = True) -> None:
         self.processed, self.volume_db = processed, 0.0
         self.loop: Callable[[], Pair] | None = None
         """Gives hops to play in place of the session's."""
         rig = session.monitor.rig
-        self._roles = rig.tuned[:1] or rig.ears or tuple(rig.channels)[:1]
+        self._roles = rig.played_roles
         self._session, self._name = session, device
         self._waiting: queue.Queue[Pair] = queue.Queue(12)
         after = 1 if ENHANCED in rig.scored_roles else len(self._roles)
         self._left_over = np.zeros((0, len(self._roles) + after), np.float32)
-        self._closed = threading.Event()
+        self._closed, self._playing = threading.Event(), False
         self._process: AudioProcess | None = None
         self._thread = threading.Thread(target=self._run, name="earmeter-playback", daemon=True)
         self._thread.start()
@@ -53,9 +53,11 @@ class Playback(Sink):
             self._process.kill()  # in case it has frozen with its pipe full
         self._thread.join()
 
-    def _hear(self, hop: Mapping[str, Analysis]) -> None:
-        raw = np.column_stack([hop[role].audio for role in self._roles])
-        processed = hop[ENHANCED].audio[-len(raw) :, None] if ENHANCED in hop else raw
+    def analysed(self, hops: Mapping[str, Hops]) -> None:
+        if not (hops and self._playing):
+            return
+        raw = np.column_stack([hops[role].audio for role in self._roles])
+        processed = hops[ENHANCED].audio[-len(raw) :, None] if ENHANCED in hops else raw
         # At a rate such as 11,025 Hz, a hop brings a sample more or less than the last one did.
         both = np.vstack((self._left_over, np.hstack((raw, processed))))
         whole = len(both) // HOP * HOP
@@ -72,11 +74,11 @@ class Playback(Sink):
             settings = asdict(device) | {"channels": min(2, device.channels)}
             with AudioProcess("play", output=True, **settings) as self._process:
                 self._process.answer(self._closed)
-                self._session.monitor.taps.append(self._hear)
+                self._playing = True
                 try:
                     self._play(self._process, device)
                 finally:
-                    self._session.monitor.taps.remove(self._hear)
+                    self._playing = False
         except InputError as error:
             self.problem = f"cannot play: {error}"
         except OSError:
@@ -104,7 +106,7 @@ class Playback(Sink):
             process.write(out.clip(-_MOST, _MOST).tobytes())
 
     def _hops(self) -> Iterator[tuple[Floats, Floats, bool]]:
-        """With whether each comes from a live microphone."""
+        """Yield each hop, raw and processed, and whether it comes from a live microphone."""
         due_s = time.monotonic()
         while not self._closed.is_set():
             if loop := self.loop:

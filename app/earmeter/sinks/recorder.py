@@ -15,13 +15,13 @@ from msgspec import structs
 
 from earmeter.engine.block import Block, Sink, Source
 from earmeter.engine.monitor import Monitor
-from earmeter.engine.preset_files import write_preset
 from earmeter.engine.reading import Reading
-from earmeter.engine.rig import Rig
-from earmeter.engine.rig_files import save_rig
+from earmeter.engine.recent_audio import RecentAudio
 from earmeter.engine.session import Session
-from earmeter.engine.tape import Tape
 from earmeter.errors import InputError
+from earmeter.settings.preset_files import write_preset
+from earmeter.settings.rig import Rig
+from earmeter.settings.rig_files import save_rig
 from earmeter.sinks.growing import GrowingFile, GrowingWav
 from earmeter.sinks.log import CsvLog
 from earmeter.sources.recording import (
@@ -63,7 +63,7 @@ class Recorder(Sink):
 
     @classmethod
     def of(cls, session: Session, folder: Path, overwrite: bool = False) -> "Recorder":
-        """From now on."""
+        """A recorder of the session from this moment on."""
         rig = session.monitor.rig.with_values(session.monitor.values)
         return cls(
             folder, session.source, rig, from_start=not session.position, overwrite=overwrite
@@ -113,7 +113,7 @@ class Recorder(Sink):
             self._files.pop().close()
 
     def _begin(self, block: Block) -> None:
-        """A new folder takes its name once it would open, in one step that only one program wins.
+        """Start the files in a hidden folder, and rename that, which only one program can do.
 
         A folder that exists is claimed by its first file.
         """
@@ -130,7 +130,7 @@ class Recorder(Sink):
             self._files.append(readings := GrowingFile(place / READINGS, overwrite))
             self._events = csv.writer(events, lineterminator="\n")
             self._events.writerow(EVENT_COLUMNS)
-            self._log = CsvLog(readings, self._monitor.titles)
+            self._log = CsvLog(readings, self._monitor)
             self._write(block, flush=False)
             for file in self._files:
                 file.flush()
@@ -170,8 +170,8 @@ class Recorder(Sink):
         self._position += len(block.samples)
         if flush and self._position - self._flushed >= _FLUSH_S * self._source.sample_rate:
             self._flush()
-        for reading in self._monitor.take(block) if self._analyses else ():
-            self._log.write(reading)
+        for step in self._monitor.take(block) if self._analyses else ():
+            self._log.write(step.reading)
 
     def _note(self, kind: str, name: str = "", value: float | None = None) -> None:
         time_s = f"{self._position / self._source.sample_rate:.7f}"
@@ -185,9 +185,9 @@ class Recorder(Sink):
             raise OSError(errno.ENOENT, "its folder has been moved or removed")
 
 
-def save_tape(tape: Tape, session: Session, folder: Path) -> float:
+def save_recent(recent_audio: RecentAudio, session: Session, folder: Path) -> float:
     """Write what was just heard as a recording, and return its length in seconds."""
-    (values, blocks), source = tape.contents(), session.source
+    (values, blocks), source = recent_audio.contents(), session.source
     if not blocks:
         raise InputError("nothing has been heard yet")
     seconds = sum(block.length for block in blocks) / source.sample_rate

@@ -12,7 +12,7 @@ from earmeter.text import csv_cell, printable
 Row = Mapping[str, object]
 
 
-def _shown(value: object) -> str:
+def shown(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.3f}"
     return "-" if value is None else printable(str(value))
@@ -24,7 +24,7 @@ def print_table(rows: Sequence[Row]) -> None:
     for name in rows[0] if rows else ():
         values = [row[name] for row in rows]
         if any(value is not None for value in values):
-            cells = [name.replace("_", " "), *map(_shown, values)]
+            cells = [name.replace("_", " "), *map(shown, values)]
             width, numbers = (
                 max(map(cell_len, cells)),
                 any(isinstance(v, int | float) for v in values),

@@ -8,8 +8,9 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from earmeter.engine.reading import Reading, Score
+from earmeter.engine.reading import Reading
 from earmeter.engine.session import Session
+from earmeter.measures.score import Score
 from earmeter.sinks.recorder import Recorder
 from earmeter.text import printable
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from earmeter.engine.block import Source
-from earmeter.engine.rig import Rig
+from earmeter.settings.rig import Rig
 from earmeter.sources.demo import demo
 from earmeter.sources.device import DeviceSource
 from earmeter.sources.devices import find_device, list_devices

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from earmeter.engine.analysers.intelligibility import RollingStems
 from earmeter.engine.block import Block, Source
 from earmeter.engine.reading import Event
-from earmeter.engine.rig import Rig
-from earmeter.engine.rig_files import load_rig
 from earmeter.errors import InputError
+from earmeter.settings.rig import Rig
+from earmeter.settings.rig_files import load_rig
 from earmeter.sources import demo_scripts as scripts
 from earmeter.sources import demo_sounds as sounds
 from earmeter.sources.demo_scripts import Step
 from earmeter.sources.headset import HeadsetSource
 from earmeter.sources.scene import BLOCK, SceneSource
+from earmeter.sources.stems_estimate import StemsEstimate
 from earmeter_dsp.core import Floats
 from earmeter_dsp.spectra import RATE_HZ
 
@@ -101,7 +101,7 @@ class BinauralDemo(Demo):
     def __init__(self, tour: bool = False) -> None:
         super().__init__(tour)
         self.known = {STEMS_KEY: None}
-        self.stems: RollingStems | None = None
+        self.stems: StemsEstimate | None = None
         """Set this to have the estimate from the stems in `known`."""
 
     def _build(self, speech: Floats) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import soundfile
 
-from earmeter.engine.preset_files import SHIPPED
+from earmeter.weights import SHIPPED
 from earmeter_dsp.core import Floats
 from earmeter_dsp.filters import SPEECH_SPECTRUM, shaped_noise
 from earmeter_dsp.spectra import RATE_HZ

@@ -63,6 +63,14 @@ def audio_files(paths: Iterable[Path]) -> Iterator[Path]:
         yield from (file for file in files_under([path]) if file == path or named_as_audio(file))
 
 
+def namesake(path: Path, inputs: Iterable[Path], given: Path) -> Path:
+    """The file that goes with one found among `inputs`: `given`, or in that folder its namesake."""
+    if not given.is_dir() or recording_at(given):
+        return given
+    within = (f for f in inputs if f != path and path.is_relative_to(f) and not recording_at(f))
+    return given / path.relative_to(next(within, path.parent))
+
+
 def track_order(name: object) -> str:
     """Puts Tr2 before Tr10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(name).casefold())

@@ -11,14 +11,14 @@ from typing import Any
 from msgspec import Struct
 
 from earmeter.engine.block import Block, Source
-from earmeter.engine.enhancers import BUILT_IN
 from earmeter.engine.monitor import Monitor
-from earmeter.engine.plugins import installed
-from earmeter.engine.preset_files import convert, read_table
 from earmeter.engine.reading import Event
-from earmeter.engine.rig import Rig
-from earmeter.engine.rig_files import load_rig, rig_from
 from earmeter.errors import InputError
+from earmeter.settings.enhancers import BUILT_IN
+from earmeter.settings.plugins import installed
+from earmeter.settings.preset_files import convert, read_table
+from earmeter.settings.rig import Rig
+from earmeter.settings.rig_files import load_rig, rig_from
 from earmeter.sources.file import AudioFile
 from earmeter.sources.folders import RECORDING_AUDIO, RECORDING_HEADER, recording_at, recording_of
 from earmeter.table import read_table as read_csv
@@ -68,6 +68,17 @@ def recorded_wiring(path: Path) -> Rig | None:
     )
 
 
+def has_reference(path: Path) -> bool:
+    """Whether the path is a recording with a reference channel."""
+    return bool((recorded := recorded_wiring(path)) and "reference" in recorded.channels)
+
+
+def scored_column(path: Path) -> int:
+    """Where one channel of a file is scored: the first, or a recording's first microphone."""
+    roles = recorded.channels if (recorded := recorded_wiring(path)) else {}
+    return next((number - 1 for role, number in roles.items() if role != "reference"), 0)
+
+
 def speech_column(path: Path) -> int:
     """A file's first channel, or else a recording's reference or first role."""
     roles = recorded.channels if (recorded := recorded_wiring(path)) else {"first": 1}
@@ -105,7 +116,7 @@ class Recording(Source):
         return self._audio.duration_s
 
     def usual_rig(self, plugins: Mapping[str, Any] | None = None) -> Rig:
-        """As it was recorded. It opens without its plug-ins too, and then says so."""
+        """The rig of the recording. A missing plug-in is left out, and named in `advice`."""
         table, plugins = read_table(self.folder / PRESET), plugins or {}
         if isinstance(chain := table.get("chain"), dict):
             absent = [s for s in chain if not (s in BUILT_IN or s in plugins or installed(s))]

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from earmeter.audio import as_columns
 from earmeter.engine.block import Block, Source
-from earmeter.engine.model_files import kemar
 from earmeter.errors import InputError
+from earmeter.weights import kemar
 from earmeter_dsp.binaural.head import Head
 from earmeter_dsp.binaural.scene import Placement, Scene
 from earmeter_dsp.core import Floats

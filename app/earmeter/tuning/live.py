@@ -8,30 +8,47 @@ from typing import Any, Self
 
 import numpy as np
 
-from earmeter.engine.block import Source
-from earmeter.engine.channel import Analysis
-from earmeter.engine.preset_files import PresetName
-from earmeter.engine.quality import QUALITY, Measure
-from earmeter.engine.reading import Event, Reading, Reason
-from earmeter.engine.rig import Rig
-from earmeter.engine.rig_files import load_rig
+from earmeter.engine.block import Sink, Source
+from earmeter.engine.reading import Event, Reading
 from earmeter.engine.session import Session
 from earmeter.errors import InputError
+from earmeter.measures.assessment import Assessment
+from earmeter.measures.hops import Hops
+from earmeter.measures.measure import REFERENCE, Placed
+from earmeter.settings.preset_files import PresetName
+from earmeter.settings.rig import Rig
+from earmeter.settings.rig_files import load_rig
 from earmeter.sources.choice import Choice
-from earmeter.tuning.assessment import Assessment
-from earmeter.tuning.take import Take
+from earmeter.tuning.excerpt import Excerpt
 from earmeter_dsp.core import HOP_S, Floats, hops, segment
 from earmeter_dsp.spectra import HOP
-from earmeter_dsp.srmr.frame_gate import FrameGate
+from earmeter_dsp.srmr.modulation import FRAME_HOPS
 
 _LEAST_SPEECH_S, _MOST_SPEECH_S = 2, 600
 _ON_THE_WAY_HOPS = 2  # captured before the settling ended, but not yet analysed
 
 
-class Live:
-    """Listens to a device in the background. The other arguments are as for `Monitor`.
+class _Collector(Sink):
+    """Passes the session's analysed hops to the thread that measures."""
 
-    Use it in a ``with`` block, or `close` it.
+    def __init__(self) -> None:
+        self.hops: queue.SimpleQueue[Mapping[str, Hops]] = queue.SimpleQueue()
+
+    def analysed(self, hops: Mapping[str, Hops]) -> None:
+        self.hops.put(hops)
+
+
+class Live:
+    """Listens to a device in the background. Use it in a ``with`` block, or `close` it.
+
+    Args:
+        device: An input's name, a part of that, or its number.
+        preset: A rig, by its name or its file.
+        channels: The channel of each role, counting from 1, in place of the preset's own.
+        **settings: Any other key of a rig, or `plugins`, as for `Monitor`.
+
+    Raises:
+        InputError: If the device cannot be opened, or a setting cannot be used.
     """
 
     def __init__(
@@ -46,7 +63,7 @@ class Live:
         self._session = Session(source, rig)
         self._session.prepare(lambda _: None)
         self.latest: Reading | None = None
-        self._gaps, self._error = 0, "the monitor has stopped"
+        self._error = "the monitor has stopped"
         self._thread = threading.Thread(target=self._run, name="earmeter-live", daemon=True)
         self._thread.start()
         while self.latest is None:
@@ -60,30 +77,42 @@ class Live:
         settle_s: float = 0.5,
         timeout_s: float = 60,
     ) -> Assessment:
-        """Wait `settle_s`, then score the next `speech_s` seconds of speech, with an interval.
+        """Score the next speech. Nothing heard before counts, and a gap starts the count again.
 
-        Nothing heard before counts, and a gap starts the count again. Raises `InputError` if that
-        much speech has not come `timeout_s` later than it could have.
+        Args:
+            key: A microphone's role and one of its measures, as in ``iem.quality``.
+            speech_s: How much speech to score, from 2 to 600 s.
+            settle_s: How long to wait first, for a change to take effect.
+            timeout_s: How much longer than `speech_s` to wait for that speech.
+
+        Returns:
+            A `score` and its `interval`. `compare` takes two of these.
+
+        Raises:
+            InputError: If too little speech comes in time, or the device has stopped.
         """
-        role, measure = self._measure_of(key)
+        measure, roles = self._placed(key)
         if not (_LEAST_SPEECH_S <= speech_s <= _MOST_SPEECH_S and 0 <= settle_s <= 3600):
             raise InputError(
                 f"speech_s must be from {_LEAST_SPEECH_S} to {_MOST_SPEECH_S}, "
                 "and settle_s from 0 to 3600"
             )
         time.sleep(settle_s + _ON_THE_WAY_HOPS * HOP_S)
-        heard: queue.SimpleQueue[tuple[int, Analysis]] = queue.SimpleQueue()
-
-        def tap(hop: Mapping[str, Analysis]) -> None:
-            heard.put((self._gaps, hop[role]))
-
-        self._session.monitor.taps.append(tap)
+        collector, deadline_s = _Collector(), time.monotonic() + speech_s + timeout_s
+        self._session.add(lambda: collector)
         try:
-            sound, talking = self._speech(heard, speech_s, time.monotonic() + speech_s + timeout_s)
+            heard, counted = self._speech(collector, roles, speech_s, deadline_s)
         finally:
-            self._session.monitor.taps.remove(tap)
-        take = Take(sound[None], self._session.source.sample_rate, talking=talking)
-        return next(iter(take.assess(sound, [measure]).values()))
+            self._session.remove(collector)
+        sounds = [segment(np.concatenate(parts), 0, len(counted) * HOP) for parts in heard]
+        excerpt = Excerpt(
+            dict(zip(measure.roles, sounds, strict=True)),
+            self._session.source.sample_rate,
+            counted=counted,
+        )
+        if REFERENCE in measure.roles:
+            excerpt.add_reference(excerpt.sounds[REFERENCE])
+        return excerpt.assess([measure])[measure.name]
 
     def set(self, address: str, value: float) -> None:
         """Move a parameter of earmeter's own chain."""
@@ -99,21 +128,18 @@ class Live:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _measure_of(self, key: str) -> tuple[str, Measure]:
-        rig = self._session.monitor.rig
-        known: dict[str, Measure] = {f"{role}.quality": QUALITY for role in rig.quality_roles}
-        known |= rig.srmr_scores
-        if key not in known:
-            raise InputError(f"cannot measure '{key}'; the keys are {', '.join(known)}")
-        return key.partition(".")[0], known[key]
+    def _placed(self, key: str) -> Placed:
+        known = self._session.monitor.rig.microphone_measures
+        if not isinstance(key, str) or key not in known:
+            raise InputError(f"cannot measure '{key}'; the keys are {', '.join(sorted(known))}")
+        return known[key]
 
     def _speech(
-        self, heard: queue.SimpleQueue[tuple[int, Analysis]], speech_s: float, deadline_s: float
-    ) -> tuple[Floats, list[bool]]:
-        """Whole hops of sound, and whether each holds speech."""
-        pieces: list[Analysis] = []
-        gate, spoken, gaps = FrameGate(), 0, self._gaps
-        while spoken < hops(speech_s):
+        self, collector: _Collector, roles: tuple[str, ...], speech_s: float, deadline_s: float
+    ) -> tuple[list[list[Floats]], list[bool]]:
+        """The audio of each role hop by hop, and whether each hop counts as speech."""
+        heard, counted = [list[Floats]() for _ in roles], list[bool]()
+        while (spoken := sum(counted)) < hops(speech_s):
             self._require_running()
             if time.monotonic() > deadline_s:
                 why = "; ".join(self.latest.warnings) if self.latest else ""
@@ -122,15 +148,16 @@ class Live:
                     + (f" ({why})" if why else "")
                 )
             try:
-                gaps_then, analysis = heard.get(timeout=0.1)
+                by_role = collector.hops.get(timeout=0.1)
             except queue.Empty:
                 continue
-            if gaps_then != gaps:
-                pieces, gate, spoken, gaps = [], FrameGate(), 0, gaps_then
-            pieces.append(analysis)
-            spoken += gate.push(analysis.voice.speech[0])
-        sound = segment(np.concatenate([piece.audio for piece in pieces]), 0, len(pieces) * HOP)
-        return sound, [piece.voice.speech[0] for piece in pieces]
+            if not by_role:  # a gap
+                heard, counted = [[] for _ in roles], []
+                continue
+            for parts, role in zip(heard, roles, strict=True):
+                parts.append(by_role[role].audio)
+            counted.append(by_role[roles[0]].counted[0] and len(counted) >= FRAME_HOPS - 1)
+        return heard, counted
 
     def _require_running(self) -> None:
         if not self._thread.is_alive():
@@ -139,9 +166,6 @@ class Live:
     def _run(self) -> None:
         try:
             for reading in self._session.readings():
-                self._gaps += any(
-                    s.reason in (Reason.GAP, Reason.BAD_SAMPLES) for s in reading.results
-                )
                 self.latest = reading
         except InputError as error:
             self._error = str(error)

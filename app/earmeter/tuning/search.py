@@ -3,9 +3,10 @@
 import logging
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from math import inf
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,22 +14,26 @@ from numpy.typing import ArrayLike
 
 from earmeter import extras
 from earmeter.audio import Inspection, as_columns, checked_rate
-from earmeter.engine.enhancers import Enhancers, Values
-from earmeter.engine.preset_files import PresetName
-from earmeter.engine.rig import Rig
 from earmeter.errors import InputError
+from earmeter.measures.measure import REFERENCE
 from earmeter.offline.enhance import chain_rig
-from earmeter.offline.warnings import ChainInputCheck
-from earmeter.tuning.objective import Objective, objective_of
-from earmeter.tuning.take import Take
+from earmeter.offline.warnings import MicrophoneCheck
+from earmeter.settings.catalogue import MeasureName, load_measure
+from earmeter.settings.enhancers import Enhancers, Values
+from earmeter.settings.preset_files import PresetName
+from earmeter.settings.rig import Rig
+from earmeter.tuning.comparison import Comparison
+from earmeter.tuning.excerpt import Excerpt
+from earmeter.tuning.objective import Objective
 from earmeter_dsp.core import Floats
-from earmeter_dsp.resample import resampled
+from earmeter_dsp.resample import resampled_pieces
 from earmeter_dsp.spectra import RATE_HZ
 
 TRIALS, MOST_TRIALS = 200, 5000
 MOST_S = 600
 
-_LEAST_GAIN = 0.003  # of the score
+_PIECE, _LOGGER = 65536, logging.getLogger("earmeter")
+
 # A search finds a metric's blind spots at the ends of the ranges. So a setting must earn this share
 # of the score for each squared range that it lies from the defaults.
 _PULL = 0.4
@@ -48,15 +53,26 @@ class Tuned:
     """Of audio in those two parts."""
     trials: list[float] = field(repr=False)
     """The score of each, in order; NaN for one in which a plug-in failed."""
+    raw: tuple[float, float]
+    """The objective of the raw microphone, on the searched and on the held-out part."""
+    comparison: Comparison
+    """Of the best found against the start, on the held-out part."""
+    opinions: dict[str, tuple[float, float, float]]
+    """Each second opinion on the held-out part: raw, at the start, and with the best found."""
 
     @property
     def summary(self) -> str:
-        before, after = self.held_out
-        change = f"On the held-out speech {self.objective} went from {before:.3g} to {after:.3g}"
-        outcome = (
-            "the gain holds" if self.held else "no gain holds, so the starting values are kept"
+        (before, after), (low, high) = self.held_out, self.comparison.interval
+        change = (
+            f"On the held-out speech {self.objective} went from {before:.3g} to {after:.3g} "
+            f"({low:+.2g} to {high:+.2g}) in {len(self.trials)} trials, "
+            f"and the raw microphone has {self.raw[1]:.3g}"
         )
-        return f"{change} in {len(self.trials)} trials: {outcome}."
+        if self.held:
+            return f"{change}: the gain holds."
+        return (
+            f"{change}. No gain holds ({self.comparison.words}), so the starting values are kept."
+        )
 
 
 def tune(
@@ -66,7 +82,7 @@ def tune(
     channels: Mapping[str, int] | None = None,
     values: Values | None = None,
     *,
-    objective: str = "quality",
+    objective: MeasureName = "quality",
     reference: ArrayLike | None = None,
     parameters: Iterable[str] = (),
     trials: int = TRIALS,
@@ -75,39 +91,73 @@ def tune(
 ) -> Tuned:
     """Search for the chain's best values on a recording, starting from `values`.
 
-    `parameters` are addresses or whole stages; by default, all but the switches. `objective` is
-    ``quality``, an SRMR metric, or with a clean `reference` at the same rate, ``pesq`` or ``stoi``.
-    What the monitor would warn of goes to the logger ``earmeter``.
+    The search hears the first 60% of the speech. Its best setting is kept only if `compare` finds
+    it better on the rest, and no second opinion disagrees. What the monitor would warn of goes to
+    the logger ``earmeter``.
+
+    Args:
+        audio: Shape (samples,) or (samples, channels), with 3 s of the wearer's speech or more, and
+            at most 600 s long.
+        sample_rate: In hertz.
+        preset: A rig, by its name or its file.
+        channels: The channel of each role, counting from 1, in place of the preset's own.
+        values: Parameters by address, as in ``{"canceller.step": 0.1}``.
+        objective: Any measure of one microphone, by its name, its file or its class.
+        reference: The clean speech at the same rate, for ESTOI and the other intrusive measures.
+        parameters: The addresses or whole stages to tune. By default, all but the switches.
+        trials: How many settings Optuna's tree-structured Parzen estimator tries.
+        seed: The same seed repeats a search.
+        **settings: Any other key of a rig, or `plugins`, as for `Monitor`.
+
+    Returns:
+        The `values` to use, whether their gain `held`, and the scores behind that.
+
+    Raises:
+        InputError: If the audio or a setting cannot be used.
     """
     samples, rate = as_columns(audio), checked_rate(sample_rate)
     rig = chain_rig(preset, channels, samples.shape[1], values, **settings)
-    clean = None if reference is None else _at_16k(as_columns(reference).T[:1], rate)[0]
-    goal = objective_for(
-        samples, rate, rig, objective, clean, logging.getLogger("earmeter").warning
-    )
+    require_short(len(samples) / rate)
+    clean = None if reference is None else _at_16k([as_columns(reference)], [0], rate)[0]
+    pieces = (samples[start : start + _PIECE] for start in range(0, len(samples), _PIECE))
+    excerpt = excerpt_of(pieces, samples.shape[1], rate, rig, clean, _LOGGER.warning)
+    goal = Objective(load_measure(objective, rig.plugins), excerpt, rig.enhancers)
     return search(goal, rig.enhancers, rig.enhancers.values, parameters, trials, seed)
 
 
-def objective_for(
-    samples: Floats,
+def excerpt_of(
+    pieces: Iterable[Floats],
+    channels: int,
     rate: int,
     rig: Rig,
-    name: str,
     reference: Floats | None,
     warn: Callable[[str], None],
-) -> Objective:
-    """On a whole recording. The `reference` is at 16 kHz, or else the rig's role of that name."""
-    require_short(len(samples) / rate)
-    if reference is None and rig.channels.get("reference", inf) <= samples.shape[1]:
-        reference = _at_16k(samples.T[[rig.channels["reference"] - 1]], rate)[0]
-    sounds = _at_16k(samples.T[[rig.channels[role] - 1 for role in rig.tuned]], rate)
-    take, check = Take(sounds, rate), ChainInputCheck(rig, rate)
-    check.push(samples)
-    check.follow(take.heard)
+) -> Excerpt:
+    """A whole recording. The `reference` is at 16 kHz; by default it is the rig's role."""
+    check, columns = MicrophoneCheck(rig, rate), [rig.channels[role] - 1 for role in rig.tuned]
+    own_reference = reference is None and rig.channels.get(REFERENCE, inf) <= channels
+
+    def checked() -> Iterator[Floats]:
+        for piece in pieces:
+            yield piece
+            check.push(piece)
+
+    sounds = _at_16k(
+        checked(), columns + [rig.channels.get(REFERENCE, 0) - 1] * own_reference, rate
+    )
+    excerpt = Excerpt(
+        dict(zip(("iem", "oem"), sounds[: len(columns)], strict=False)),
+        rate,
+        calibration={
+            role[:3]: rig.calibration[role] for role in rig.tuned if role in rig.calibration
+        },
+    )
+    check.follow(excerpt.fits)
     for line in check.warnings.lines:
         warn(line)
-    take.reference = reference
-    return objective_of(name, take, rig.enhancers)
+    if own_reference or reference is not None:
+        excerpt.add_reference(sounds[-1] if reference is None else reference)
+    return excerpt
 
 
 def require_short(seconds: float) -> None:
@@ -115,12 +165,18 @@ def require_short(seconds: float) -> None:
         raise InputError(f"the audio lasts {seconds:.0f} s, and tuning takes at most {MOST_S} s")
 
 
-def _at_16k(rows: Floats, rate: int) -> Floats:
-    rows = np.ascontiguousarray(rows)
-    for row in rows:
-        (inspection := Inspection(rate)).push(row)
-        inspection.require_length(1000)
-    return resampled(rows, rate, RATE_HZ)
+def _at_16k(pieces: Iterable[Floats], columns: list[int], rate: int) -> Floats:
+    """Some channels of a recording, checked and resampled: shape (channels, samples)."""
+    inspections = [Inspection(rate) for _ in columns]
+
+    def inspected() -> Iterator[Floats]:
+        for piece in pieces:
+            for inspection, row in zip(inspections, rows := piece.T[columns], strict=True):
+                inspection.push(row)
+            yield rows
+        inspections[0].require_length(1000)
+
+    return np.concatenate(list(resampled_pieces(inspected(), rate, RATE_HZ)), axis=1)
 
 
 def chosen_parameters(enhancers: Enhancers, start: Values, names: Iterable[str]) -> list[str]:
@@ -150,18 +206,21 @@ def search(
     cancelled: threading.Event | None = None,
 ) -> Tuned:
     """If `cancelled`, the best so far is judged."""
-    if not (1 <= trials <= MOST_TRIALS and 0 <= seed < 2**32):
+    whole = isinstance(trials, Integral) and isinstance(seed, Integral)
+    if not (whole and 1 <= trials <= MOST_TRIALS and 0 <= seed < 2**32):
         raise InputError(f"trials must be from 1 to {MOST_TRIALS}, and the seed from 0 to 2^32 - 1")
     free = {a: enhancers.parameters[a] for a in chosen_parameters(enhancers, start, parameters)}
     study, space = _study(free, seed)
     best, best_worth, scores = dict(start), -inf, list[float]()
     best_shares: dict[str, float] = {}
     first = best_score = objective.searched(start)
+    sign = 1 if objective.higher_is_better else -1
     defaults = {address: p.share_of(p.default) for address, p in free.items()}
     for shares in ({a: p.share_of(start[a]) for a, p in free.items()}, defaults):
         study.enqueue_trial(shares)
     while len(scores) < trials and not (cancelled and cancelled.is_set()):
-        # The last trials put each parameter back to its default, where an idle one then ends.
+        # The last trials each put one parameter back to its default, so that one which makes no
+        # difference ends there.
         if (left := trials - len(scores)) <= len(free) < trials / 2:
             address = list(free)[-left]
             study.enqueue_trial(best_shares | {address: defaults[address]})
@@ -177,17 +236,18 @@ def search(
         except InputError:
             score = np.nan
         strayed = sum((share - defaults[a]) ** 2 for a, share in trial.params.items())
-        worth = -inf if np.isnan(score) else score * (1 - _PULL * strayed)
+        worth = -inf if np.isnan(score) else sign * score - _PULL * abs(score) * strayed
         study.tell(trial, worth)
         if worth > best_worth:
             best, best_shares, best_score, best_worth = values, trial.params, score, worth
         scores.append(score)
         on_trial(score)
-    before, after = objective.held_out(start), objective.held_out(best)
-    held = after > before * (1 + _LEAST_GAIN)
+    check = objective.check(start, best)
+    (raw, before, after), *_ = check.scores.values()
+    held, opinions = check.comparison.verdict == "better", dict(list(check.scores.items())[1:])
     return Tuned(
         best if held else dict(start), held, objective.name, (first, best_score), (before, after),
-        objective.seconds, scores,
+        objective.seconds, scores, (objective.searched(None), raw), check.comparison, opinions,
     )  # fmt: skip
 
 

@@ -12,7 +12,8 @@ SNR_LIMIT_DB = 35.0
 
 FrontEnd = Literal["be", "bbe", "pooled", "mono"]
 
-_SPEECH_RANGE = 10 ** (-30 / 10)  # a hop holds speech when this near the loudest
+SPEECH_RANGE = 10 ** (-30 / 10)
+"""A hop of a clean talker holds speech if it is within 30 dB of their loudest hop."""
 _LEAST_NOISE = 10 ** (-70 / 10)  # re the strongest speech band, so that 0 / 0 has an answer
 
 
@@ -33,10 +34,11 @@ def moments(left: Spectra, right: Spectra, bands: Bands) -> Floats:
 def speech_hops(speech: Floats) -> Flags:
     """Which hops of a clean talker's moments hold speech."""
     power = speech[:, :, :2].sum(axis=(1, 2, 3))
-    return np.asarray(power > _SPEECH_RANGE * power.max(initial=0))
+    return np.asarray(power > SPEECH_RANGE * power.max(initial=0))
 
 
 def _with_mixdown(m: Floats) -> Floats:
+    """Both ears' power, and that of the monaural baseline (binaural paper, section 4.1)."""
     mixed = (m[..., 0, :] + m[..., 1, :]) / 4 + m[..., 2, :] / 2
     return np.concatenate((m[..., :2, :], np.maximum(mixed, 0)[..., None, :]), axis=-2)
 
@@ -53,6 +55,11 @@ def frame_snrs_db(speech: Floats, noise: Floats) -> Floats:
     return np.asarray(10 * (np.log10(level + least * 1e-4) - np.log10(masker + least)))
 
 
+EARS, BETTER_EAR, BANDWISE_BETTER_EAR, MONO = slice(0, 2), 2, 3, 4
+"""The rows of `BandSnrs.table_db`."""
+_ROW_OF = {"be": BETTER_EAR, "bbe": BANDWISE_BETTER_EAR, "mono": MONO}
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class BandSnrs:
     """SNRs in dB, limited in each frame and averaged in dB over the frames that hold speech."""
@@ -62,13 +69,31 @@ class BandSnrs:
 
     @property
     def ears_db(self) -> Doubles:
-        return self.table_db[:2]
+        return self.table_db[EARS]
+
+    def pooled(self) -> Doubles:
+        """The pooled channel model: both ears' SNRs (binaural paper, section 2, figure 4)."""
+        return self.ears_db.ravel()
 
     def features(self, front_end: FrontEnd) -> Doubles:
         """The input of a mapping: one value a band, or for ``pooled`` one for each ear and band."""
-        if front_end == "pooled":
-            return self.ears_db.ravel()
-        return np.asarray(self.table_db[2 + ("be", "bbe", "mono").index(front_end)])
+        return self.pooled() if front_end == "pooled" else self.table_db[_ROW_OF[front_end]]
+
+
+def better_ear(left_db: Floats, right_db: Floats, speech: Floats, noise: Floats) -> Floats:
+    """BE: in each frame, the ear whose overall SNR is higher (binaural paper, section 2, figure 2).
+
+    The SNRs are (frames, bands), and `speech` and `noise` are the moments that they came from.
+    """
+    level = speech[:, :, :2].mean(axis=(0, 1), dtype=np.float64).sum(axis=1)
+    masker = noise[:, :, :2].sum(axis=3).reshape(-1, 2)
+    left_is_better = level[0] * masker[:, 1] > level[1] * masker[:, 0]
+    return np.where(left_is_better[:, None], left_db, right_db)
+
+
+def bandwise_better_ear(left_db: Floats, right_db: Floats) -> Floats:
+    """BBE: the better ear in each frame and band (binaural paper, section 2, figure 3)."""
+    return np.asarray(np.maximum(left_db, right_db))
 
 
 def band_snrs(speech: Floats, noise: Floats) -> BandSnrs:
@@ -76,9 +101,5 @@ def band_snrs(speech: Floats, noise: Floats) -> BandSnrs:
     left, right, mono = (
         frame_snrs_db(speech, noise).clip(-SNR_LIMIT_DB, SNR_LIMIT_DB).swapaxes(0, 1)
     )
-    level = speech[:, :, :2].mean(axis=(0, 1), dtype=np.float64).sum(axis=1)
-    masker = noise[:, :, :2].sum(axis=3).reshape(-1, 2)
-    left_is_better = level[0] * masker[:, 1] > level[1] * masker[:, 0]
-    better_ear = np.where(left_is_better[:, None], left, right)
-    rows = (left, right, better_ear, np.maximum(left, right), mono)
-    return BandSnrs(np.mean(rows, axis=1, dtype=np.float64))
+    be, bbe = better_ear(left, right, speech, noise), bandwise_better_ear(left, right)
+    return BandSnrs(np.mean((left, right, be, bbe, mono), axis=1, dtype=np.float64))

@@ -1,17 +1,26 @@
-"""What each of the three sources knows of a window of speech."""
+"""Band SNRs and effective SNRs of a window of speech: from stems, by a reference, or blind."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from earmeter_dsp.binaural.band_snr import SNR_LIMIT_DB, BandSnrs, band_snrs, moments, speech_hops
+from earmeter_dsp.binaural.band_snr import (
+    BANDWISE_BETTER_EAR,
+    EARS,
+    SNR_LIMIT_DB,
+    BandSnrs,
+    band_snrs,
+    moments,
+    speech_hops,
+)
+from earmeter_dsp.binaural.estimator.blind import PairListener, Weights, guess
+from earmeter_dsp.binaural.estimator.formulas import PRESENCE
 from earmeter_dsp.binaural.listener import effective_snrs_db
-from earmeter_dsp.core import Doubles, Floats, hops
-from earmeter_dsp.estimator.blind import PairListener, Weights, guess
-from earmeter_dsp.estimator.formulas import PRESENCE
+from earmeter_dsp.core import Doubles, Flags, Floats, hops, kernel
 from earmeter_dsp.spectra import CRITICAL25, FRAMES_PER_HOP, MEL16, Bands, Spectra
 from earmeter_dsp.speech_gate import Voice
+from earmeter_dsp.window import FULL_WINDOW
 
 Source = Literal["stems", "reference", "blind"]
 
@@ -43,7 +52,7 @@ class Evidence:
     audible: bool = True
 
     def in_critical_bands(self) -> BandSnrs:
-        """Measured if it can be, and otherwise read off the Mel bands."""
+        """The SNRs in critical bands: measured from stems, or interpolated from the Mel bands."""
         if self.critical:
             return self.critical
         table = [np.interp(CRITICAL25.centres_hz, MEL16.centres_hz, r) for r in self.snrs.table_db]
@@ -79,27 +88,74 @@ def _reference_doubt_db(effective_db: float) -> tuple[float, float]:
     return float(below), float(above)
 
 
+NOTES = ..., 0, PRESENCE, slice(None)
+"""Indexes a blind row's notes. The network's PRESENCE outputs are summed into the odds and then no
+longer needed, so the left ear's 16 places hold these instead."""
+_WIRING, ODDS, POWER, HOP_NUMBER = slice(0, 3), 3, 4, 5
+_HOP_NUMBERS = 1 << 20  # they wrap here, so that float32 holds them exactly
+_CLEAR_ODDS, _CLEAR_WORTH = 3.0, 4  # a hop with such odds counts as four, so one clear word will do
+_LEAST_WORTH = hops(1)
+
+
 class BlindRows:
-    """The pair listener, with a watch on what it was not trained for: a dead or doubled channel."""
+    """Runs the blind estimator's networks, and notes a dead or doubled channel.
+
+    The networks never learnt from a dead channel, so they then get the live one twice.
+    """
 
     def __init__(self, weights: Weights, steering: Spectra | None) -> None:
-        self._listener = PairListener(weights, steering)
+        self._listener, self._hops = PairListener(weights, steering), 0
 
-    def push(self, left: Voice, right: Voice) -> tuple[Floats, Floats]:
-        """Return a row for each hop, and the log odds that the talker is heard in it."""
-        left_power, right_power = float(left.power.sum()), float(right.power.sum())
+    def reset(self) -> None:
+        """Forget all audio so far."""
+        self._listener.reset()
+
+    def push(self, left: Voice, right: Voice) -> Floats:
+        """Return a row for each hop, with its `NOTES`."""
+        powers = np.add.reduce(left.power, 1), np.add.reduce(right.power, 1)
+        left_power, right_power = sum(powers[0].tolist()), sum(powers[1].tolist())
         identical = left_power == right_power and np.array_equal(left.spectra, right.spectra)
         wiring = [identical, left_power < _DEAD * right_power, right_power < _DEAD * left_power]
         if wiring[1] or wiring[2]:
             left = right = right if wiring[1] else left
         rows, odds = self._listener.push(left, right)
-        # In a place that has done its work.
-        rows[:, 0, PRESENCE, :3], rows[:, 0, PRESENCE, 3] = wiring, odds
-        return rows, odds
+        notes = rows[NOTES]
+        notes[:, _WIRING], notes[:, ODDS], notes[:, POWER] = wiring, odds, powers[0] + powers[1]
+        notes[:, HOP_NUMBER] = np.arange(self._hops, self._hops + len(rows))
+        self._hops = (self._hops + len(rows)) % _HOP_NUMBERS
+        return rows
+
+
+@kernel
+def talker_hops(notes: Floats) -> Flags:
+    """Which rows hold the talker, from their `NOTES` in order of time.
+
+    Stray hops of a long noise must not add up to a talker. So a hop with positive odds counts only
+    if some 4 s around it hold a second of such hops, or one clear word.
+    """
+    found, worth = np.zeros(len(notes), np.bool_), np.zeros(len(notes), np.intp)
+    for row in range(len(notes)):
+        worth[row] = _CLEAR_WORTH if notes[row, ODDS] > _CLEAR_ODDS else notes[row, ODDS] > 0
+    end = total = marked = 0
+    for first in range(len(notes)):
+        start = int(notes[first, HOP_NUMBER])
+        while (
+            end < len(notes) and (int(notes[end, HOP_NUMBER]) - start) % _HOP_NUMBERS < FULL_WINDOW
+        ):
+            total, end = total + worth[end], end + 1
+        if total >= _LEAST_WORTH:
+            for row in range(max(first, marked), end):
+                found[row] = worth[row] > 0
+            marked = end
+        total -= worth[first]
+    return found
 
 
 def _least_audible_db(mean_odds: float, count: int) -> float:
-    """What noise alone passes off as speech is unsure, and either brief or faint."""
+    """The least effective SNR that is reported.
+
+    Noise that is mistaken for speech has low odds, and is brief or faint, so those need more.
+    """
     if mean_odds > 1.5:
         return _AUDIBLE_DB
     return -6 if count >= hops(2) else 0
@@ -107,14 +163,15 @@ def _least_audible_db(mean_odds: float, count: int) -> float:
 
 def from_blind(weights: Weights, rows: Floats) -> Evidence:
     said = guess(weights, rows)
-    *wiring, odds = (np.add.reduce(rows[:, 0, PRESENCE, :4]) / len(rows)).tolist()
+    *wiring, odds = (np.add.reduce(rows[NOTES][:, : ODDS + 1]) / len(rows)).tolist()
     identical, *dead = (share > 0.9 for share in wiring)
     effective_db, table_db = said.effective_db.astype(np.float64), said.snrs_db.astype(np.float64)
     below, above = (_WIDENING * (said.bounds_db - effective_db[3])).tolist()
     if identical or any(dead):
-        effective_db[:], table_db[:] = effective_db[3], table_db[:2].mean(axis=0)
+        effective_db[:], table_db[:] = effective_db[3], table_db[EARS].mean(axis=0)
     else:
-        np.maximum(table_db[3], table_db[:2].max(axis=0), out=table_db[3])
+        best_db = table_db[BANDWISE_BETTER_EAR]
+        np.maximum(best_db, table_db[EARS].max(axis=0), out=best_db)
     return Evidence(
         "blind",
         BandSnrs(np.minimum(np.maximum(table_db, -SNR_LIMIT_DB), SNR_LIMIT_DB)),

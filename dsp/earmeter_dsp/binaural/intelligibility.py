@@ -66,7 +66,7 @@ def winning_ears(band_snr_db: Doubles | Floats) -> tuple[Ear | None, ...]:
 
 
 @dataclass(frozen=True)
-class Judge:
+class ScoreMapping:
     """Maps evidence to scores, by the listener model or a trained one."""
 
     model: Model | None = None

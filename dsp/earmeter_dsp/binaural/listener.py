@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earmeter_dsp.binaural.band_snr import frame_snrs_db
+from earmeter_dsp.binaural.band_snr import bandwise_better_ear, frame_snrs_db
 from earmeter_dsp.core import Doubles, Floats
 from earmeter_dsp.spectra import FRAMES_PER_HOP, MEL16
 
@@ -19,6 +19,7 @@ _SII_EDGES_HZ = (100, 200, 300, 400, 510, 630, 770, 920, 1080, 1270, 1480, 1720,
                  3150, 3700, 4400, 5300, 6400, 7700, 9500)  # fmt: skip
 _SII = np.cumsum([0, 0.0103, 0.0261, 0.0419, *[0.0577] * 14, 0.046, 0.0343, 0.0226, 0.011])
 _BELOW = np.interp(np.append(MEL16.lower_hz, MEL16.upper_hz[-1]), _SII_EDGES_HZ, _SII)
+# The SII's importance of each Mel band.
 IMPORTANCE = (np.diff(_BELOW) / _BELOW[-1]).astype(np.float32)
 
 USEFUL_DB = 15.0
@@ -73,11 +74,11 @@ def effective_snrs_db(speech: Floats, noise: Floats) -> Doubles:
     There are four: for the left ear, the right ear, the better ear and both together.
     """
     left, right, _ = frame_snrs_db(speech, noise).swapaxes(0, 1)
-    better = np.maximum(left, right)
+    better = bandwise_better_ear(left, right)
     both = better + unmasking_db(speech, noise).astype(np.float32).repeat(FRAMES_PER_HOP, axis=0)
     useful = np.stack((left, right, better, both)).clip(-USEFUL_DB, USEFUL_DB)
     effective = (useful.mean(axis=1) - modulation_masking_db(useful)) @ IMPORTANCE - OFFSET_DB
-    # A listener can always ignore an ear.
+    # Two ears are never worse than one, as a listener can attend to either.
     effective[2:] = np.maximum.accumulate(effective)[2:]
     return np.asarray(effective, np.float64)
 

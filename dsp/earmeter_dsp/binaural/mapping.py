@@ -28,7 +28,10 @@ def elu(x: Doubles) -> Doubles:
 
 
 def run_layers(arrays: Arrays, x: Doubles) -> Doubles:
-    """ELU layers and a sigmoid; with one layer, logistic regression. Each has its bias last."""
+    """ELU layers and a sigmoid (binaural paper, section 3); with one layer, logistic regression.
+
+    Each layer's matrix has its bias as the last row.
+    """
     names = list(takewhile(arrays.__contains__, (f"layer{n}" for n in count())))
     for name in names[:-1]:
         x = elu(x @ arrays[name][:-1] + arrays[name][-1])

@@ -24,6 +24,10 @@ class PathTracker:
     """
 
     def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget all audio so far."""
         self._ring = np.zeros((3, 2 * CONTEXT), np.float32)
         self._end = self._usable = 0
         self._path: Path | None = None

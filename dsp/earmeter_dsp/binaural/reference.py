@@ -13,7 +13,7 @@ from scipy.ndimage import uniform_filter
 
 from earmeter_dsp.core import Floats, segment
 from earmeter_dsp.spectra import FRAME, RATE_HZ, STEP, Spectra
-from earmeter_dsp.spectrogram import from_cells, to_cells
+from earmeter_dsp.spectrogram import istft, stft
 
 CONTEXT = 8 * RATE_HZ
 """The most audio that one fit uses."""
@@ -23,16 +23,16 @@ MOST_DELAY = RATE_HZ // 2
 _EARLY, _LATE = 192, 4416  # taps kept before and after the strongest arrival: 12 and 276 ms
 _EMPTY = 1536  # taps before those, which hold only the fit's own noise and so measure it
 _TAPS = _EMPTY + _EARLY + _LATE
-_CELL = 128  # taps in a cell of the response's spectrogram
+_RESPONSE_FRAME = 128  # taps in a frame of the response's STFT
 _PLAIN_STEPS, _WEIGHTED_STEPS = 5, 8  # of conjugate gradients
-_ALONE, _IN_COMPANY = 3.5, 1.4  # times the fit's noise, for a cell to stay
+_ALONE, _IN_COMPANY = 3.5, 1.4  # times the fit's noise, for a bin to be kept
 
 
 def _flattened(x: Floats) -> Floats:
-    """(channels, n) with every cell of its spectrogram made equally loud, so no burst prevails."""
-    cells = to_cells(segment(x, 0, -(-x.shape[1] // STEP) * STEP), FRAME)
-    size = np.abs(cells)
-    return from_cells(cells / (size + 0.1 * size.mean(axis=1, keepdims=True) + np.float32(1e-20)))
+    """(channels, n) with every bin of its STFT made equally loud, so no burst prevails."""
+    spectra = stft(segment(x, 0, -(-x.shape[1] // STEP) * STEP), FRAME)
+    size = np.abs(spectra)
+    return istft(spectra / (size + 0.1 * size.mean(axis=1, keepdims=True) + np.float32(1e-20)))
 
 
 def find_delay(reference: Floats, ears: Floats, most: int) -> int:
@@ -51,8 +51,8 @@ class _Fit:
         self._ears, self._size = ears, fft.next_fast_len(x.size, real=True)
         self._spectrum = fft.rfft(x, self._size)
         seen = np.tile(x[_LATE : _LATE + ears.shape[1]], (2, 1))
-        cells = np.abs(to_cells(seen, FRAME)) ** 2 + np.float32(1e-6)
-        self._when = cells / cells.sum(axis=1, keepdims=True)
+        spectra = np.abs(stft(seen, FRAME)) ** 2 + np.float32(1e-6)
+        self._when = spectra / spectra.sum(axis=1, keepdims=True)
         lags = fft.irfft(np.abs(fft.rfft(seen[0], self._size)) ** 2, self._size)[:_TAPS]
         fine = 2 * fft.rfft(lags * np.linspace(1, 0, _TAPS), 2 * _TAPS).real - lags[0]
         self._source_power = np.maximum(fine, 0) + 1e-6 * lags[0]
@@ -62,13 +62,13 @@ class _Fit:
         return self._ears - self._predict(self.taps)
 
     def refine(self, weights: Floats, iterations: int) -> Iterator[None]:
-        """`weights` is on the cells of the ears' spectrogram. It yields between steps."""
+        """`weights` has a value for each bin of the ears' STFT. It yields between steps."""
         mean = np.sum(weights * self._when, axis=1)
         spread = [np.interp(np.linspace(0, STEP, _TAPS + 1), range(STEP + 1), ear) for ear in mean]
         inverse = (1 / (spread * self._source_power)).astype(np.float32)
 
         def pull(error: Floats) -> Floats:
-            weighted = from_cells(to_cells(error, FRAME) * weights)
+            weighted = istft(stft(error, FRAME) * weights)
             spectrum = fft.rfft(np.pad(weighted, ((0, 0), (_TAPS - 1, 0))), self._size)
             return np.asarray(fft.irfft(spectrum * self._spectrum.conj(), self._size)[:, :_TAPS])
 
@@ -97,23 +97,21 @@ class _Fit:
 
 def _quietness(residual: Floats) -> Floats:
     """Weights that lean on the dips of a fluctuating noise."""
-    power = uniform_filter(
-        np.abs(to_cells(residual, FRAME)).astype(np.float64) ** 2, (1, 3, 7)
-    ).clip(0)
+    power = uniform_filter(np.abs(stft(residual, FRAME)).astype(np.float64) ** 2, (1, 3, 7)).clip(0)
     usual = np.quantile(power[:, ::3], 0.25, axis=1, keepdims=True)
     return np.asarray(1 / (power + usual + 1e-6 * power.mean() + 1e-9), np.float32)
 
 
 def _denoised(taps: Floats) -> Floats:
     """Take the fit's own noise out of the response's spectrogram, so that it is no speech."""
-    cells = to_cells(taps, _CELL)
-    power = uniform_filter(np.abs(cells) ** 2, (1, 1, 5))
-    noise = power[:, 2 : 2 * _EMPTY // _CELL - 2].mean(axis=1, keepdims=True) + 1e-30
-    # A cell stays if it stands out by itself, as the direct sound does, or with its neighbours.
+    spectra = stft(taps, _RESPONSE_FRAME)
+    power = uniform_filter(np.abs(spectra) ** 2, (1, 1, 5))
+    noise = power[:, 2 : 2 * _EMPTY // _RESPONSE_FRAME - 2].mean(axis=1, keepdims=True) + 1e-30
+    # A bin is kept if it stands out by itself, as the direct sound does, or with its neighbours.
     around = uniform_filter(power, (1, 7, 1))
     kept = (power > _ALONE * noise) | (around > _IN_COMPANY * noise)
     gain = kept * np.sqrt(np.clip(1 - noise / (np.maximum(power, around) + 1e-30), 0, 1))
-    return from_cells(cells * gain)[:, _EMPTY:]
+    return istft(spectra * gain)[:, _EMPTY:]
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,7 @@ from earmeter_dsp.headset.covariance import (
     OUTER,
     REAL,
 )
-from earmeter_dsp.headset.earpiece import Heard
+from earmeter_dsp.headset.earpiece import EarpieceAnalysis
 from earmeter_dsp.headset.leak import FIRST_BIN, Leak
 from earmeter_dsp.headset.talker import OUTSIDE
 from earmeter_dsp.spectra import FRAMES_PER_HOP, Spectra
@@ -82,12 +82,12 @@ def _observe(row: Floats, outside: Floats, speaking: bool, s: _State) -> None:
 
 
 @kernel
-def _pooled(cells: Doubles) -> Doubles:
+def _pooled(powers: Doubles) -> Doubles:
     """Each row over neighbouring bins, as the filters are too short to tell those apart."""
-    out = np.zeros((len(cells), BINS))
-    for row in range(len(cells)):
+    out = np.zeros((len(powers), BINS))
+    for row in range(len(powers)):
         for near in range(2 * _REACH + 1):
-            weight, source, target = _REACH + 1 - abs(near - _REACH), cells[row, near:], out[row]
+            weight, source, target = _REACH + 1 - abs(near - _REACH), powers[row, near:], out[row]
             for k in range(BINS):
                 target[k] += weight * source[k]
     return out
@@ -96,14 +96,14 @@ def _pooled(cells: Doubles) -> Doubles:
 @kernel
 def _design(coherence: Floats, amount: float, s: _State, out: Spectra) -> float:
     """Fill in the three responses of `LeakFilter`, and return the power that they should remove."""
-    cells = np.zeros((7, BINS + 2 * _REACH))
+    powers = np.zeros((7, BINS + 2 * _REACH))
     for k in range(BINS):
         band = BAND_OF_BIN[k]
         borne_out = _BOLDNESS * (s.check[0, band] + _TINY) / (s.check[1, band] + _TINY)
         h = complex(s.path[k]) * min(max(borne_out, 0.0), 1.0)
         size, cross = h.real**2 + h.imag**2, complex(s.speech[REAL, k], s.speech[IMAGINARY, k])
         taken, matched = size * s.speech[OUTER, k], h * cross.conjugate()
-        out[0, k], cell = h, cells[:, _REACH + k]
+        out[0, k], cell = h, powers[:, _REACH + k]
         cell[_RESULT] = s.speech[INNER, k] + taken - 2 * matched.real
         if k < FIRST_BIN:  # infrasound inside only keeps the bass from being put back
             continue
@@ -111,18 +111,18 @@ def _design(coherence: Floats, amount: float, s: _State, out: Spectra) -> float:
         cell[_FOLLOWS_REAL], cell[_FOLLOWS_IMAGINARY] = matched.real - taken, matched.imag
         cell[_LEAK_IN_SPEECH], cell[_LEAK_NOW] = size * s.speech[_NOISE, k], size * s.noise[k]
         cell[_INCOHERENT] = cell[_LEAK_NOW] * (1 / (coherence[k] + 0.01) - 1 / 1.01)
-    leak, cells, expected = cells[_LEAK_NOW, _REACH:], _pooled(cells), 0.0
+    leak, powers, expected = powers[_LEAK_NOW, _REACH:], _pooled(powers), 0.0
     for k in range(BINS):
-        taken, noise = cells[_TAKEN, k], cells[_LEAK_NOW, k] + _TINY
-        result = cells[_RESULT, k] + _PATH_ERROR * taken + _TINY
-        voice = max(taken - cells[_LEAK_IN_SPEECH, k], 0)
-        back = complex(cells[_FOLLOWS_REAL, k], cells[_FOLLOWS_IMAGINARY, k]) * (1 / result)
+        taken, noise = powers[_TAKEN, k], powers[_LEAK_NOW, k] + _TINY
+        result = powers[_RESULT, k] + _PATH_ERROR * taken + _TINY
+        voice = max(taken - powers[_LEAK_IN_SPEECH, k], 0)
+        back = complex(powers[_FOLLOWS_REAL, k], powers[_FOLLOWS_IMAGINARY, k]) * (1 / result)
         lost = (
             max(voice - (back.real**2 + back.imag**2) * result, _UNRESTORED * voice) * s.wearer[1]
         )
         back *= voice * s.wearer[1] / (voice * s.wearer[1] + _PATH_ERROR * noise)
         # Putting the voice back also raises the part of the leak that cannot be cancelled.
-        raised = max((1 + back.real) ** 2 + back.imag**2 - 1, 0) * cells[_INCOHERENT, k]
+        raised = max((1 + back.real) ** 2 + back.imag**2 - 1, 0) * powers[_INCOHERENT, k]
         share = amount * min(_BOLDNESS * noise / (noise + raised + lost), 1)
         out[1, k], out[2, k] = share, share * back
         expected += share * leak[k]
@@ -158,7 +158,7 @@ class Canceller(Processor):
         self.responses, self._expected = np.zeros((3, 0, BINS + 1), np.complex64), np.zeros(0)
         self._starts = np.zeros(0, np.intp)
 
-    def follow(self, heard: Heard) -> None:
+    def follow(self, heard: EarpieceAnalysis) -> None:
         self.responses = np.zeros((3, heard.ends.size, BINS + 1), np.complex64)
         self._expected, self._starts = np.empty(heard.ends.size), heard.ends
         step = 1 - (1 - self.step) ** _STEPS_IN_HOP

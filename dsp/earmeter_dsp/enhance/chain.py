@@ -7,7 +7,7 @@ import numpy as np
 from earmeter_dsp.core import MOST_SIZE, Floats
 from earmeter_dsp.enhance.lining_up import LiningUp
 from earmeter_dsp.enhance.processor import Processor
-from earmeter_dsp.headset.earpiece import EarpieceFromSamples, Heard, TalkerWeights
+from earmeter_dsp.headset.earpiece import EarpieceAnalysis, EarpieceFromSamples, TalkerWeights
 
 Guard = Callable[[Callable[[], Floats], int], Floats]
 """Runs a piece of work on so many samples, and raises `FaultError` if it takes too long."""
@@ -38,7 +38,7 @@ class Stage:
         self._processor: Processor | None = None
         self._now, self._wet, self._glide_left = dict(self.values), self.values["on"], 0
         self._glides, self._follows = not kind.smooths_itself, kind.follows_earpiece
-        self._heard: Heard | None = None
+        self._heard: EarpieceAnalysis | None = None
         self._past = np.zeros((2, self.delay), np.float32)
 
     def set(self, name: str, value: float) -> None:
@@ -46,7 +46,9 @@ class Stage:
             self._glide_left = _GLIDE
         self.values[name] = value
 
-    def process(self, inner: Floats, outer: Floats, heard: Heard | None) -> tuple[Floats, Floats]:
+    def process(
+        self, inner: Floats, outer: Floats, heard: EarpieceAnalysis | None
+    ) -> tuple[Floats, Floats]:
         """The result, and the outer microphone delayed to match it."""
         self._heard = heard if self._follows else None
         delayed = np.concatenate((self._past, (inner, outer)), axis=1)
@@ -119,7 +121,7 @@ class Chain:
         self._stages, self._lining_up = stages, LiningUp(always_waits=not live)
         self._earpiece = earpiece and EarpieceFromSamples(earpiece)
         self.delay = sum(stage.delay for stage in stages.values())
-        """In samples."""
+        """By how many samples the output lags."""
         self.delay += self._lining_up.delay if earpiece else 0
 
     @property
@@ -131,7 +133,9 @@ class Chain:
         stage, _, name = address.partition(".")
         self._stages[stage].set(name, value)
 
-    def process(self, inner: Floats, outer: Floats, heard: Heard | None = None) -> Floats:
+    def process(
+        self, inner: Floats, outer: Floats, heard: EarpieceAnalysis | None = None
+    ) -> Floats:
         """A caller that runs the earpiece's model on these samples itself gives what it `heard`."""
         if not inner.size:
             return inner

@@ -23,7 +23,7 @@ from earmeter_dsp.enhance.extender_features import (
     emphasised_spectra,
 )
 from earmeter_dsp.enhance.processor import Parameter, Processor
-from earmeter_dsp.estimator.network import Stack, StackWeights
+from earmeter_dsp.network import Stack, StackWeights
 from earmeter_dsp.spectra import Spectra
 
 # Natural logarithms of power, for the inner microphone, the outer one and the new sound: what an

@@ -78,7 +78,7 @@ def _limit(
 
 
 class CorrectionLimiter:
-    """Filters that are designed hop by hop are too late for the start of a word.
+    """Limits the correction at the start of a word, before the next hop's filter can react.
 
     A correction far louder than the leak has been is the wearer's voice, and is turned down at
     once, unless it takes most of the sound in the ear away.

@@ -8,7 +8,7 @@ from earmeter_dsp.core import Floats, require_range
 from earmeter_dsp.spectra import RATE_HZ
 
 if TYPE_CHECKING:
-    from earmeter_dsp.headset.earpiece import Heard
+    from earmeter_dsp.headset.earpiece import EarpieceAnalysis
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Processor:
 
     on = Parameter(1, 0, 1, scale="switch", about="Whether this stage is heard")
 
-    def follow(self, heard: "Heard") -> None:
+    def follow(self, heard: "EarpieceAnalysis") -> None:
         """What the earpiece's model heard in the samples that `process` gets next."""
 
     def process(self, inner: Floats, outer: Floats) -> Floats:

@@ -61,9 +61,9 @@ class AlignedSpectra:
 
     def __init__(self) -> None:
         self._delay = DelayTracker()
-        self.restart()
+        self.reset()
 
-    def restart(self) -> None:
+    def reset(self) -> None:
         """Begin a new stream from the same device, whose offset is kept."""
         self._audio, self._hops = np.zeros((2, _BLOCK), np.float32), 0
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from earmeter_dsp.core import Floats
-from earmeter_dsp.estimator.network import StackWeights
 from earmeter_dsp.headset.covariance import covariances
 from earmeter_dsp.headset.delay import AlignedSpectra, Integers
 from earmeter_dsp.headset.leak import Leak, LeakTracker
 from earmeter_dsp.headset.talker import Detection, Talker, TalkerDetector
+from earmeter_dsp.network import StackWeights
 from earmeter_dsp.spectra import HOP, ShortTimeSpectra
 from earmeter_dsp.speech_gate import SpeechGate, Voice
 
@@ -19,8 +19,8 @@ class TalkerWeights(NamedTuple):
     detector: StackWeights
 
 
-class Heard(NamedTuple):
-    """What an earpiece heard in the hops that one block of samples completed."""
+class EarpieceAnalysis(NamedTuple):
+    """What the earpiece's model found in the hops that one block of samples completed."""
 
     ends: Integers
     """Where in that block each hop ended."""
@@ -44,18 +44,20 @@ class Earpiece:
         self._aligned, self._leak = AlignedSpectra(), LeakTracker()
         self._detector = TalkerDetector(weights.detector)
 
-    def restart(self) -> None:
+    def reset(self) -> None:
         """Begin a new stream after a gap. What is known of the earpiece is kept."""
-        self._aligned.restart()
+        self._aligned.reset()
 
-    def push(self, audio: tuple[Floats, Floats], voices: tuple[Voice, Voice]) -> Heard:
+    def push(self, audio: tuple[Floats, Floats], voices: tuple[Voice, Voice]) -> EarpieceAnalysis:
         """Take new samples at 16 kHz and the hops that they complete, inner microphone first."""
         first_end = HOP - self._aligned.waiting
         inner, outer, lags = self._aligned.push(audio, (voices[0].spectra, voices[1].spectra))
         rows = covariances(inner, outer)
         detection = self._detector.push(*voices, rows)
         ends = np.arange(first_end, first_end + lags.size * HOP, HOP)
-        return Heard(ends, lags, rows, detection, self._leak.push(rows, detection.shares, lags))
+        return EarpieceAnalysis(
+            ends, lags, rows, detection, self._leak.push(rows, detection.shares, lags)
+        )
 
 
 class EarpieceFromSamples:
@@ -65,7 +67,7 @@ class EarpieceFromSamples:
         self._earpiece = Earpiece(weights)
         self._channels = [(ShortTimeSpectra(), SpeechGate(weights.gate)) for _ in range(2)]
 
-    def push(self, inner: Floats, outer: Floats) -> Heard:
+    def push(self, inner: Floats, outer: Floats) -> EarpieceAnalysis:
         inside, outside = (
             gate.push(spectra.push(samples))
             for (spectra, gate), samples in zip(self._channels, (inner, outer), strict=True)

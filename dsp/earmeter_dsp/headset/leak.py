@@ -20,7 +20,7 @@ GAIN, COHERENCE, EVIDENCE, WEIGHT = range(4)
 FIRST_BIN = 2
 """The path is learnt from 62 Hz up. Lower bins hold DC offsets, which look like a coherent leak."""
 MEMORY_HOPS = 12
-"""Of the fit. It is short enough for a lost seal to show within 3 s."""
+"""The time constant of the fit. It is short enough for a lost seal to show within 3 s."""
 
 # The bins of those octaves, and of the rest up to 8 kHz.
 _EDGES = np.array([*np.searchsorted(BIN_HZ, [80, *(hz * 2**0.5 for hz in OCTAVES_HZ)]), BINS])
@@ -84,7 +84,7 @@ def _solve(sums: Doubles, path: Spectra, coherence: Floats, gains: Floats, octav
         frames = _INDEPENDENT_FRAMES * sums[OUTER, k] ** 2 / (sums[_SQUARES, k] + _TINY**2)
         beyond_chance[k] = follows[k] - (sums[INNER, k] - follows[k]) / max(frames - 1, 1)
         leak[k] = max(sums[_LEAKED, k], follows[k])
-    for k in range(BINS):  # the spare last cell also stands before the first
+    for k in range(BINS):  # index -1 reads the spare last element, which is zero
         real = max(beyond_chance[k - 1] + beyond_chance[k] + beyond_chance[k + 1], 0)
         trust = real / (follows[k - 1] + follows[k] + follows[k + 1] + _TINY)
         path[k] = complex(sums[REAL, k], sums[IMAGINARY, k]) * (trust / (sums[OUTER, k] + _TINY))

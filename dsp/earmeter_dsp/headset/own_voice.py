@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from math import log10
-from typing import Self
 
 import numpy as np
 
@@ -14,8 +13,9 @@ from earmeter_dsp.srmr.envelopes import centres_hz, erb_hz
 from earmeter_dsp.srmr.metric import Weighting
 
 THIRDS_HZ: Doubles = 1000 * 2 ** (np.arange(-9, 9) / 3)
-SNR_ROW = (3, MEL16.count)
-"""In each band of a hop: the power inside, the voice's part of it, and the noise outside."""
+_INSIDE, _VOICE, _OUTSIDE, LEAK_GAIN = range(4)
+"""In each band of a row for the SNR: the power inside, the voice's part of it, the noise outside,
+and the leak's gain in power."""
 
 _THIRDS = Bands(THIRDS_HZ * 2 ** (-1 / 6), THIRDS_HZ * 2 ** (1 / 6))
 _MOST_GAIN_DB = 20.0  # beyond this a weight would only raise the microphone's own noise
@@ -24,49 +24,45 @@ _BANDS = MEL16.count
 
 
 @kernel
-def _add_hop(covariance: Floats, shares: Floats, spectra: Doubles) -> Floats:
-    """Add a hop's voice to `spectra`, (2, BINS), and return its SNR_ROW."""
-    row = np.zeros((3, _BANDS), np.float32)
-    for k in range(BAND_EDGES[0], BINS):
-        band, inner, outer = BAND_OF_BIN[k], covariance[INNER, k], covariance[OUTER, k]
-        row[0, band] += inner
-        row[1, band] += inner * shares[VOICE, band]
-        row[2, band] += outer * shares[OUTSIDE, band]
-        spectra[0, k] += inner * (1 - shares[LEAK, band])
-        spectra[1, k] += outer * (1 - shares[OUTSIDE, band])
-    return row
+def snr_rows(covariances: Floats, shares: Floats, leak_gains: Floats) -> Floats:
+    """Shape (hops, 4, 16), from the earpiece's covariances, shares and band gains."""
+    rows = np.zeros((len(covariances), 4, _BANDS), np.float32)
+    for hop in range(len(rows)):
+        for k in range(BAND_EDGES[0], BINS):
+            band, inner = BAND_OF_BIN[k], covariances[hop, INNER, k]
+            rows[hop, _INSIDE, band] += inner
+            rows[hop, _VOICE, band] += inner * shares[hop, VOICE, band]
+            rows[hop, _OUTSIDE, band] += covariances[hop, OUTER, k] * shares[hop, OUTSIDE, band]
+        for band in range(_BANDS):
+            rows[hop, LEAK_GAIN, band] = leak_gains[hop, band]
+    return rows
 
 
 @kernel
-def _voice_over_leak(total: Floats, band_gains: Floats) -> float:
+def in_ear_snr_db(rows: Floats, leak_gains: Floats) -> float:
+    """The wearer's voice over the leak, in some rows of their speech."""
+    total = np.zeros((LEAK_GAIN, _BANDS))
+    for hop in range(len(rows)):
+        for part in range(LEAK_GAIN):
+            for band in range(_BANDS):
+                total[part, band] += rows[hop, part, band]
     voice = leak = 1e-60
     for band in range(_BANDS):
-        voice += total[1, band]
-        leak += min(np.float64(total[2, band]) * band_gains[band], total[0, band])
-    return voice / leak
+        voice += total[_VOICE, band]
+        leak += min(total[_OUTSIDE, band] * leak_gains[band], total[_INSIDE, band])
+    return min(10 * log10(voice / leak), _MOST_SNR_DB)
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class InEarSnr:
-    """The wearer's voice over the leak, in some seconds of their speech."""
-
-    total: Floats
-    """The sum of their SNR_ROWs."""
-    band_gains: Floats | None
-    """Those of the leak, which may have been measured after the speech; None until it has been."""
-    db: float | None
-
-    @classmethod
-    def of(cls, total: Floats, band_gains: Floats | None) -> Self:
-        if band_gains is None:
-            return cls(total, None, None)
-        db = 10 * log10(_voice_over_leak(total, band_gains))
-        return cls(total, band_gains, min(db, _MOST_SNR_DB))
+@kernel
+def _add_voice(covariance: Floats, shares: Floats, spectra: Doubles) -> None:
+    for k in range(BAND_EDGES[0], BINS):
+        spectra[0, k] += covariance[INNER, k] * (1 - shares[LEAK, BAND_OF_BIN[k]])
+        spectra[1, k] += covariance[OUTER, k] * (1 - shares[OUTSIDE, BAND_OF_BIN[k]])
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class LongTermSpectra:
-    """The wearer's voice at both microphones, over all the speech so far, less the noise."""
+    """The wearer's voice at both microphones, less the noise (SRMR-IEM paper, figure 1)."""
 
     power: Doubles
     """Mean power in each bin, (2, BINS): inside, then outside, with any calibration applied."""
@@ -100,9 +96,8 @@ class OwnVoice:
         self._sum, self._hops = np.zeros((2, BINS)), 0
         self.spectra: LongTermSpectra | None = None
 
-    def add(self, covariance: Floats, shares: Floats) -> Floats:
-        """Take one such hop, and return its SNR_ROW."""
-        row = _add_hop(covariance, shares, self._sum)
+    def add(self, covariance: Floats, shares: Floats) -> None:
+        """Take one such hop."""
+        _add_voice(covariance, shares, self._sum)
         self._hops += 1
         self.spectra = LongTermSpectra(self._sum * (self._scale / self._hops), self._hops * HOP_S)
-        return row

@@ -80,7 +80,7 @@ def _cues(rows: Floats, seen: int, means: Doubles, levels: Doubles, out: Floats)
                     for k in range(first, last):
                         mean[part, k] += step * (scale * (row[part, k] + 1e-36) - mean[part, k])
 
-            # The levels go together even where the waveforms do not.
+            # The two levels correlate even where the waveforms are not coherent.
             level, rise = levels[band], np.log(inner) - levels[band, 0]
             other = np.log(outer) - level[1]
             level[0], level[1] = level[0] + share * rise, level[1] + share * other

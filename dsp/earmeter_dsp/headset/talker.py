@@ -7,15 +7,14 @@ import numpy as np
 
 from earmeter_dsp import speech_gate
 from earmeter_dsp.core import Floats, kernel
-from earmeter_dsp.estimator.network import Stack, StackWeights
-from earmeter_dsp.estimator.voice_features import VOICE_FEATURES
 from earmeter_dsp.headset.covariance import BINS, INNER, OUTER
 from earmeter_dsp.headset.pair_cues import CUES, PairCues
+from earmeter_dsp.network import Stack, StackWeights
 from earmeter_dsp.spectra import MEL16
 from earmeter_dsp.speech_gate import Voice
+from earmeter_dsp.voice_features import VOICE_FEATURES
 
-GATE_STATE = speech_gate.STATE
-INPUTS = 2 * (VOICE_FEATURES + GATE_STATE) + CUES
+INPUTS = 2 * (VOICE_FEATURES + speech_gate.STATE) + CUES
 OUTPUTS = 64
 # The network's outputs. Each is a log odds, but for the last, which is in bels.
 TALKERS, SWAPPED = slice(0, 3), 3

@@ -3,11 +3,11 @@
 import numpy as np
 
 from earmeter_dsp.core import Floats, kernel
-from earmeter_dsp.estimator.network import Stack, StackWeights, dense
-from earmeter_dsp.estimator.voice_features import VOICE_FEATURES
 from earmeter_dsp.lanes import aligned
+from earmeter_dsp.network import Stack, StackWeights, dense
 from earmeter_dsp.spectra import BIN_HZ, FRAMES_PER_HOP, HOP, Bands, Spectra
 from earmeter_dsp.speech_gate import Voice
+from earmeter_dsp.voice_features import VOICE_FEATURES
 
 _FINE, _BINS = 64, BIN_HZ.size - 1
 _RANGES = np.array([3, 11, 21, 35, 56, 86, 122, 170, 230])  # bins: eight ranges
@@ -115,6 +115,11 @@ class QualityFeatures:
 
     def __init__(self, voice: StackWeights) -> None:
         self._pending, self._voice = np.zeros(1, np.float32), Stack(voice)
+
+    def reset(self) -> None:
+        """Forget all audio so far."""
+        self._pending = np.zeros(1, np.float32)
+        self._voice.reset()
 
     def push(self, audio: Floats, voice: Voice) -> Floats:
         """Take the new samples at 16 kHz and the whole hops in them; return (hops, n)."""

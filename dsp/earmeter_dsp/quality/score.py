@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from earmeter_dsp.core import Floats
-from earmeter_dsp.estimator.network import Stack, StackWeights, dense, named
+from earmeter_dsp.network import Stack, StackWeights, dense, named
 from earmeter_dsp.quality.features import QualityFeatures
 from earmeter_dsp.speech_gate import Voice
 
@@ -35,6 +35,11 @@ class Quality:
 class QualityRows:
     def __init__(self, weights: QualityWeights, voice: StackWeights) -> None:
         self._features, self._stack = QualityFeatures(voice), Stack(weights.stack)
+
+    def reset(self) -> None:
+        """Forget all audio so far."""
+        self._features.reset()
+        self._stack.reset()
 
     def push(self, audio: Floats, voice: Voice) -> Floats:
         """Shape (hops, ROW)."""

@@ -18,6 +18,7 @@ from earmeter_dsp.fir import correlate
 from earmeter_dsp.lanes import WIDTH, aligned, empty, fma, halves, load, splat, sqrt, store
 
 BANDS = 23
+"""Gammatone bands (SRMR-IEM paper, section 2.2, after Falk, Zheng and Chan, 2010)."""
 ENVELOPE_RATE_HZ = 1000
 COLUMNS = 2 * WIDTH
 """Envelopes have bands 0-15 in columns 0-15, and bands 15-22 in both 16-23 and 24-31."""
@@ -72,7 +73,7 @@ def _band(centre_hz: float, rate_hz: int) -> Doubles:
 class _Design(NamedTuple):
     lower: Floats  # (15, WIDTH)
     upper: Floats
-    hilbert: Floats  # combs
+    hilbert: Floats  # polyphase taps, as `correlate` takes them
     hilbert_offsets: NDArray[np.intp]
     dither: Floats  # one hop
 
@@ -175,8 +176,12 @@ class Envelopes:
 
     def __init__(self, rate_hz: int) -> None:
         self._design = _design(rate_hz)
-        self._state = np.zeros((2, _STATES, WIDTH), np.float32)
         self._out = np.empty((0, ENVELOPE_RATE_HZ * HOP_MS // 1000, COLUMNS), np.float32)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget all audio so far."""
+        self._state = np.zeros((2, _STATES, WIDTH), np.float32)
         self._pending = np.zeros(_HILBERT_REACH, np.float32)
 
     def push(self, samples: Floats) -> Floats:

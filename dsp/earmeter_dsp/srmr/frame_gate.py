@@ -11,6 +11,10 @@ class FrameGate:
     def __init__(self) -> None:
         self._recent: deque[bool] = deque(maxlen=FRAME_HOPS)
 
+    def reset(self) -> None:
+        """Forget all audio so far."""
+        self._recent.clear()
+
     def push(self, speech: bool) -> bool:
         """Take a hop, and judge the frame that ends with it."""
         self._recent.append(speech)

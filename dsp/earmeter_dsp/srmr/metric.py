@@ -8,7 +8,7 @@ from earmeter_dsp.core import require_range
 
 
 class Weighting(Struct, frozen=True, forbid_unknown_fields=True):
-    """Gains by acoustic band. A band centred on an edge takes the gain below it."""
+    """Gains by acoustic band. A band centred on an edge takes the gain below it (section 2.3)."""
 
     edges_hz: tuple[float, ...]
     gains_db: tuple[float, ...]
@@ -26,7 +26,7 @@ class Weighting(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Limit(Struct, frozen=True, forbid_unknown_fields=True):
-    """Every cell of every frame is clipped to [peak - range, peak]."""
+    """Every energy in every frame is clipped to [peak - range, peak] (section 2.3 of the paper)."""
 
     range_db: float
     peak: Literal["time-average", "band-average"] = "time-average"

@@ -17,8 +17,10 @@ from earmeter_dsp.srmr.envelopes import (
     fit_taps,
 )
 
+# SRMR-IEM paper, section 2.2, after Falk, Zheng and Chan (2010).
 MODULATION_BANDS = 8
 FRAME_HOPS = 4
+"""Frames of 256 ms, every 64 ms."""
 Q = 2.0
 
 _LOWEST_HZ = 4.0
@@ -31,7 +33,7 @@ _PASSES = MODULATION_BANDS + MODULATION_BANDS // 2
 
 
 def modulation_centres_hz(top_hz: float) -> Doubles:
-    """The eight centre frequencies, low to high."""
+    """The eight centre frequencies, low to high. SRMRnorm ends them at 40 Hz (section 2.2)."""
     return np.geomspace(_LOWEST_HZ, top_hz, MODULATION_BANDS)
 
 
@@ -61,7 +63,7 @@ def _filter(centre_hz: float, rate_hz: int) -> Doubles:
 class _Design(NamedTuple):
     taps: Floats  # (passes, 5, WIDTH)
     window: Floats  # (groups in a hop, FRAME_HOPS): the squared window, by quarter
-    cells: NDArray[np.intp]  # the lane that holds each (band, modulation band), flattened
+    lanes: NDArray[np.intp]  # the lane that holds each (band, modulation band), flattened
 
 
 @lru_cache(maxsize=32)
@@ -71,8 +73,8 @@ def _design(rate_hz: int, top_hz: float, symmetric: bool) -> _Design:
     filter_of = np.concatenate((each.repeat(WIDTH), each.repeat(WIDTH // 2)))
     upper = np.arange(UPPER_FIRST_BAND, BANDS)
     band_of = np.concatenate((np.tile(np.arange(WIDTH), each.size), np.tile(upper, each.size)))
-    cells = np.empty((BANDS, MODULATION_BANDS), np.intp)
-    cells[band_of, filter_of] = np.arange(_PASSES * WIDTH)
+    lanes = np.empty((BANDS, MODULATION_BANDS), np.intp)
+    lanes[band_of, filter_of] = np.arange(_PASSES * WIDTH)
 
     length = FRAME_HOPS * rate_hz * HOP_MS // 1000
     hamming = np.hamming(length) if symmetric else np.hamming(length + 1)[:-1]
@@ -81,7 +83,7 @@ def _design(rate_hz: int, top_hz: float, symmetric: bool) -> _Design:
     return _Design(
         aligned(taps),
         aligned(window),
-        cells.ravel(),
+        lanes.ravel(),
     )
 
 
@@ -91,7 +93,7 @@ def _energies(
     steps_left: int,
     taps: Floats,
     window: Floats,
-    cells: NDArray[np.intp],
+    lanes: NDArray[np.intp],
     state: Floats,
     out: Floats,
 ) -> None:
@@ -125,8 +127,8 @@ def _energies(
             for row in range(len(kept)):
                 store(state, s + row * WIDTH, kept[row])
             store(finished, p * WIDTH, e3)
-        for cell in range(cells.size):
-            out[hop, cell] = finished[np.uint64(cells[cell])]
+        for place in range(lanes.size):
+            out[hop, place] = finished[np.uint64(lanes[place])]
 
 
 class ModulationEnergy:
@@ -137,6 +139,10 @@ class ModulationEnergy:
 
     def __init__(self, rate_hz: int, top_hz: float, symmetric_window: bool = False) -> None:
         self._design = _design(rate_hz, top_hz, symmetric_window)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget all audio so far."""
         self._state = np.zeros((_PASSES, 8, WIDTH), np.float32)
 
     def push(self, envelopes: Floats, end_s: float | None = None) -> Floats:

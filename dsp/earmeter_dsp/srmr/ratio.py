@@ -9,13 +9,16 @@ from numpy.typing import NDArray
 
 from earmeter_dsp.core import Doubles, Floats, kernel
 from earmeter_dsp.srmr.envelopes import BANDS, centres_hz, erb_hz
-from earmeter_dsp.srmr.metric import Metric
+from earmeter_dsp.srmr.metric import Metric, Weighting
 from earmeter_dsp.srmr.modulation import MODULATION_BANDS, Q, modulation_centres_hz
 
 SPEECH_BANDS = 4
-"""The modulation bands above the ratio's line."""
+"""The modulation bands in the numerator, which speech dominates (SRMR-IEM paper, section 2.2)."""
+ENERGY_SHARE = 0.9
+"""The 90% rule: the speech's bandwidth is that of the gammatone band at which its energy, summed
+from the lowest band up, passes this share. That sets K (Falk, Zheng and Chan, 2010)."""
 
-_CELLS = BANDS * MODULATION_BANDS
+_BINS = BANDS * MODULATION_BANDS  # of a modulation spectrum, flattened band by band
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -43,20 +46,22 @@ class Ratio:
 
 @kernel
 def _add_clipped(frames: Floats, gains: Doubles, floor: float, peak: float, total: Doubles) -> None:
+    """Steps 2 and 3 of the range limit (SRMR-IEM paper, section 2.3): clip each frame, and sum."""
     for frame in range(len(frames)):
-        for cell in range(_CELLS):
-            energy = frames[frame, cell] * gains[cell]
+        for at in range(_BINS):
+            energy = frames[frame, at] * gains[at]
             energy = energy if energy > floor else floor
-            total[cell] += energy if energy < peak else peak
+            total[at] += energy if energy < peak else peak
 
 
 @kernel
 def _band_average_peak(frames: Floats, gains: Doubles) -> float:
+    """The peak as SRMRnorm's toolbox takes it: the largest mean over the bands in any frame."""
     peak = 0.0
     sums = np.empty(MODULATION_BANDS)
     for frame in range(len(frames)):
         sums[:] = 0
-        for first in range(0, _CELLS, MODULATION_BANDS):
+        for first in range(0, _BINS, MODULATION_BANDS):
             for column in range(MODULATION_BANDS):
                 sums[column] += frames[frame, first + column] * gains[first + column]
         for column in range(MODULATION_BANDS):
@@ -65,24 +70,49 @@ def _band_average_peak(frames: Floats, gains: Doubles) -> float:
 
 
 @kernel
+def _bandwidth_band(spectrum: Doubles) -> int:
+    """The gammatone band at which the energy passes `ENERGY_SHARE`."""
+    energy = 0.0
+    for at in range(_BINS):
+        energy += spectrum[at]
+    at, running = 0, spectrum[0]
+    while running <= ENERGY_SHARE * energy and at < _BINS - 1:
+        at += 1
+        running += spectrum[at]
+    return at // MODULATION_BANDS
+
+
+@kernel
 def _ratio(
     total: Doubles, count: int, after: Doubles, last_bands: NDArray[np.intp], spectrum: Doubles
 ) -> tuple[float, int]:
-    energy = 0.0
-    for cell in range(_CELLS):
-        spectrum[cell] = total[cell] * after[cell] / count
-        energy += spectrum[cell]
-    cell, running = 0, spectrum[0]
-    while running <= 0.9 * energy and cell < _CELLS - 1:
-        cell += 1
-        running += spectrum[cell]
-    last, slow, fast = last_bands[cell // MODULATION_BANDS], 0.0, 0.0
-    for cell in range(_CELLS):
-        if cell % MODULATION_BANDS < SPEECH_BANDS:
-            slow += spectrum[cell]
-        elif cell % MODULATION_BANDS < last:
-            fast += spectrum[cell]
+    """SRMR and K: modulation bands 1 to 4 over bands 5 to K (SRMR-IEM paper, section 2.2)."""
+    for at in range(_BINS):
+        spectrum[at] = total[at] * after[at] / count
+    last, slow, fast = last_bands[_bandwidth_band(spectrum)], 0.0, 0.0
+    for at in range(_BINS):
+        if at % MODULATION_BANDS < SPEECH_BANDS:
+            slow += spectrum[at]
+        elif at % MODULATION_BANDS < last:
+            fast += spectrum[at]
     return slow / fast, last
+
+
+def band_weights(weighting: Weighting, rate_hz: int) -> Doubles:
+    """The step function that undoes the occluded ear's colouring (SRMR-IEM paper, section 2.3).
+
+    Returns a gain in power for each gammatone band.
+    """
+    step = np.searchsorted(weighting.edges_hz, centres_hz(rate_hz))
+    return np.asarray(10 ** (np.array(weighting.gains_db)[step] / 10))
+
+
+def last_modulation_bands(top_hz: float, rate_hz: int) -> NDArray[np.intp]:
+    """K for each gammatone band: how many modulation bands begin within its bandwidth."""
+    centres = modulation_centres_hz(top_hz)
+    lower_edges = centres - np.tan(np.pi * centres / rate_hz) * rate_hz / (2 * np.pi * Q)
+    carried = (lower_edges <= erb_hz(centres_hz(rate_hz))[:, None]).sum(axis=1)
+    return np.asarray(np.maximum(carried, SPEECH_BANDS + 1))
 
 
 class Scorer:
@@ -90,23 +120,18 @@ class Scorer:
 
     def __init__(self, metric: Metric, rate_hz: int) -> None:
         self._metric, self._rate_hz = metric, rate_hz
-        before = after = np.ones(_CELLS)
+        self._before = self._after = np.ones(_BINS)
         if weighting := metric.weighting:
-            step = np.searchsorted(weighting.edges_hz, centres_hz(rate_hz))
-            gains = (10 ** (np.array(weighting.gains_db)[step] / 10)).repeat(MODULATION_BANDS)
+            gains = band_weights(weighting, rate_hz).repeat(MODULATION_BANDS)
             if weighting.order == "before-limit":
-                before = gains
+                self._before = gains
             else:
-                after = gains
-        centres = modulation_centres_hz(metric.top_modulation_hz)
-        lower_edges = centres - np.tan(np.pi * centres / rate_hz) * rate_hz / (2 * np.pi * Q)
-        carried = (lower_edges <= erb_hz(centres_hz(rate_hz))[:, None]).sum(axis=1)
-        self._before, self._after = before, after
-        self._last_bands = np.maximum(carried, SPEECH_BANDS + 1)
+                self._after = gains
+        self._last_bands = last_modulation_bands(metric.top_modulation_hz, rate_hz)
 
     def __call__(self, frames: Floats) -> Ratio:
         """Score frames of shape (n, 23, 8), in any order."""
-        rows = (frames.reshape(-1, _CELLS),)
+        rows = (frames.reshape(-1, _BINS),)
         return self.over(lambda: rows)
 
     def over(self, chunks: Callable[[], Iterable[Floats]]) -> Ratio:
@@ -116,18 +141,22 @@ class Scorer:
             if limit.peak == "band-average":
                 peak = max(_band_average_peak(chunk, self._before) for chunk in chunks())
             else:
-                total, count = self._sum(chunks(), floor, peak)
-                peak = max(total.tolist()) / count
+                peak = self._time_average_peak(chunks())
             floor = peak * 10 ** (-limit.range_db / 10)
-        spectrum = np.empty(_CELLS)
+        spectrum = np.empty(_BINS)
         score, last = _ratio(
             *self._sum(chunks(), floor, peak), self._after, self._last_bands, spectrum
         )
         spectrum.flags.writeable = False
         return Ratio(score, spectrum.reshape(BANDS, -1), last, self._rate_hz, self._metric)
 
+    def _time_average_peak(self, chunks: Iterable[Floats]) -> float:
+        """Step 1 of the range limit (SRMR-IEM paper, section 2.3): the mean spectrum's peak."""
+        total, count = self._sum(chunks, 0.0, np.inf)
+        return float(max(total.tolist()) / count)
+
     def _sum(self, chunks: Iterable[Floats], floor: float, peak: float) -> tuple[Doubles, int]:
-        total, count = np.zeros(_CELLS), 0
+        total, count = np.zeros(_BINS), 0
         for chunk in chunks:
             _add_clipped(chunk, self._before, floor, peak, total)
             count += len(chunk)

@@ -9,6 +9,7 @@ from earmeter.ui.panels.earpiece import EarpiecePanel
 from earmeter.ui.panels.headset import HeadsetPanel
 from earmeter.ui.panels.headset_demo import HeadsetDemoPanel
 from earmeter.ui.panels.intelligibility import IntelligibilityPanel
+from earmeter.ui.panels.own_measure import OwnMeasurePanel
 from earmeter.ui.panels.panel import Panel
 from earmeter.ui.panels.scene_demo import SceneDemoPanel
 from earmeter.ui.panels.snapshots import SnapshotsPanel
@@ -22,6 +23,7 @@ PANELS: tuple[type[Panel], ...] = (
     EarpiecePanel,
     IntelligibilityPanel,
     BandSnrPanel,
+    OwnMeasurePanel,
     ChainPanel,
     BeforeAfterPanel,
     DifferencePanel,

@@ -4,13 +4,11 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QComboBox, QSpinBox
 
-from earmeter.engine.quality import measure_name
 from earmeter.tuning.search import MOST_TRIALS, TRIALS
 from earmeter.ui import theme
-from earmeter.ui.context import Context
 from earmeter.ui.panels.panel import Rows, TuningPanel
+from earmeter.ui.state.context import Context
 from earmeter.ui.widgets import Text, button, row
-from earmeter_dsp.srmr.metric import Metric
 
 
 class AutoTunePanel(TuningPanel):
@@ -19,9 +17,8 @@ class AutoTunePanel(TuningPanel):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.objective = QComboBox()
-        intrusive = ("pesq", "stoi") if "reference" in context.rig.channels else ()
-        self._objectives: list[Metric | str] = [*context.bench.measures, *intrusive]
-        self.objective.addItems([*map(measure_name, context.bench.measures), *intrusive])
+        self._objectives = context.tuning.objectives
+        self.objective.addItems([measure.name for measure in self._objectives])
         self.trials = QSpinBox(minimum=10, maximum=MOST_TRIALS, value=TRIALS, suffix=" trials")
         self.seed = QSpinBox(maximum=9999, prefix="seed ")
         self.go = button("Start", self._go, "Search on the loop, or on what was just heard (A)")
@@ -62,9 +59,10 @@ class AutoTunePanel(TuningPanel):
             self._drawn, scores = count, np.array(tuner.trials[:count])
             numbers = 1 + np.flatnonzero(np.isfinite(scores))
             self.points.setData(numbers, scores[numbers - 1])
-            self.best.setData(numbers, np.maximum.accumulate(scores[numbers - 1]))
+            best = np.maximum if tuner.higher_is_better else np.minimum
+            self.best.setData(numbers, best.accumulate(scores[numbers - 1]))
             if numbers.size:
-                ends = np.nanmin(scores), np.nanmax(scores) * 1.01
+                ends = np.nanmin(scores), np.nanmax(scores) + 0.01 * np.nanmax(np.abs(scores))
                 self.plot.setRange(
                     xRange=(0, max(count, self.trials.value())), yRange=ends, padding=0.06
                 )

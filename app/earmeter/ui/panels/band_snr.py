@@ -4,10 +4,10 @@ import numpy as np
 import pyqtgraph as pg
 
 from earmeter.ui import theme
-from earmeter.ui.bars import Bars
-from earmeter.ui.context import Context
 from earmeter.ui.panels.intelligibility import KEY
 from earmeter.ui.panels.panel import Panel, Rows
+from earmeter.ui.plots.bars import Bars
+from earmeter.ui.state.context import Context
 from earmeter_dsp.binaural.band_snr import SNR_LIMIT_DB
 from earmeter_dsp.binaural.intelligibility import winning_ears
 from earmeter_dsp.spectra import MEL16
@@ -47,13 +47,11 @@ class BandSnrPanel(Panel):
 
     def refresh(self, number: int) -> None:
         history = self.context.history
-        reason, estimate = history.point(KEY, number).reason, history.estimate(number)
-        self.absence.setVisible(estimate is None)
+        reason, snrs_db = history.point(KEY, number).reason, history.detail(KEY, number)
+        self.absence.setVisible(snrs_db is None)
         self.absence.setPlainText(reason or "")
-        self.bars.display(
-            estimate[1] if estimate else None, list(self._colours.values()), bool(reason)
-        )
-        winners = winning_ears(estimate[1]) if estimate else (None,) * MEL16.count
+        self.bars.display(snrs_db, list(self._colours.values()), bool(reason))
+        winners = (None,) * MEL16.count if snrs_db is None else winning_ears(snrs_db)
         for letter, winner, shown in zip(self.winners, winners, self._shown, strict=True):
             if winner != shown:
                 letter.setText(winner[0].upper() if winner else "", self._colours[winner or "left"])

@@ -14,13 +14,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from earmeter.engine.rig_files import save_rig
-from earmeter.tuning.bench import LEAST_LOOP_S, MOST_LOOP_S
+from earmeter.settings.rig_files import save_rig
+from earmeter.tuning.state import LEAST_LOOP_S, MOST_LOOP_S
 from earmeter.ui import theme
-from earmeter.ui.context import Context
+from earmeter.ui.controls.saving import save_as
+from earmeter.ui.controls.slider import ParameterSlider
 from earmeter.ui.panels.panel import Rows, TuningPanel
-from earmeter.ui.saving import save_as
-from earmeter.ui.slider import ParameterSlider
+from earmeter.ui.state.context import Context
 from earmeter.ui.widgets import button, row
 
 
@@ -29,7 +29,7 @@ class ChainPanel(TuningPanel):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, "ticked: auto-tune may move it")
-        bench = context.bench
+        tuning = context.tuning
         self.sliders: dict[str, ParameterSlider] = {}
         self.switches: dict[str, QCheckBox] = {}
         self.tuned: dict[str, QCheckBox] = {}
@@ -40,7 +40,7 @@ class ChainPanel(TuningPanel):
         grid = QGridLayout(inside)
         grid.setContentsMargins(0, 0, 2, 0)
         grid.setSpacing(theme.px(3))
-        for address in bench.enhancers.parameters:
+        for address in tuning.enhancers.parameters:
             self._add(grid, address)
         grid.setRowStretch(grid.rowCount(), 1)
         grid.setColumnStretch(2, 1)
@@ -48,17 +48,17 @@ class ChainPanel(TuningPanel):
         area.setWidget(inside)
         area.setMinimumWidth(inside.minimumSizeHint().width() + theme.px(16))
 
-        about = "Judge every setting on the same speech (F)"
+        about = "ScoreMapping every setting on the same speech (F)"
         self.freeze = button(
-            "Loop the last", lambda: context.tuner.freeze(bench.loop is None), about, True
+            "Loop the last", lambda: context.tuner.freeze(tuning.loop is None), about, True
         )
         self.seconds = QSpinBox(
-            minimum=LEAST_LOOP_S, maximum=MOST_LOOP_S, suffix=" s", value=round(bench.loop_s)
+            minimum=LEAST_LOOP_S, maximum=MOST_LOOP_S, suffix=" s", value=round(tuning.loop_s)
         )
-        self.seconds.valueChanged.connect(lambda seconds: setattr(bench, "loop_s", seconds))
-        self.undo = button("Undo", bench.undo, "Ctrl+Z")
-        defaults = {address: p.default for address, p in bench.enhancers.parameters.items()}
-        self.reset = button("Defaults", lambda: bench.set(defaults))
+        self.seconds.valueChanged.connect(lambda seconds: setattr(tuning, "loop_s", seconds))
+        self.undo = button("Undo", tuning.undo, "Ctrl+Z")
+        defaults = {address: p.default for address, p in tuning.enhancers.parameters.items()}
+        self.reset = button("Defaults", lambda: tuning.set(defaults))
         self.save = button("Save preset…", self._save)
         self.body.addLayout(row(self.freeze, self.seconds, None))
         self.body.addWidget(area, 1)
@@ -66,7 +66,7 @@ class ChainPanel(TuningPanel):
         self._shown: object = None
 
     def _add(self, grid: QGridLayout, address: str) -> None:
-        parameter, line = self.context.bench.enhancers.parameters[address], grid.rowCount()
+        parameter, line = self.context.tuning.enhancers.parameters[address], grid.rowCount()
         stage, _, name = address.partition(".")
         words = name.lower().removesuffix(f"_{parameter.unit.lower()}").replace("_", " ")
         box = QCheckBox(stage.replace("_", " ").capitalize() if name == "on" else words)
@@ -85,14 +85,14 @@ class ChainPanel(TuningPanel):
             grid.addWidget(part, line, column)
 
     def _set(self, address: str, value: float, continues: bool) -> None:
-        self.context.bench.set({address: value}, new_step=not continues)
+        self.context.tuning.set({address: value}, new_step=not continues)
         self.context.tuner.poll()
 
     def tick(self) -> None:
-        bench = self.context.bench
-        self.freeze.setChecked(bench.loop is not None)
-        self.undo.setEnabled(bench.can_undo)
-        if (values := bench.values) is not self._shown:
+        tuning = self.context.tuning
+        self.freeze.setChecked(tuning.loop is not None)
+        self.undo.setEnabled(tuning.can_undo)
+        if (values := tuning.values) is not self._shown:
             self._shown = values
             for address, slider in self.sliders.items():
                 slider.display(values[address])
@@ -101,12 +101,12 @@ class ChainPanel(TuningPanel):
                     switch.setChecked(bool(values[address]))
 
     def table(self) -> Rows:
-        parameters = self.context.bench.enhancers.parameters
-        rows = ((a, value, parameters[a].unit) for a, value in self.context.bench.values.items())
+        parameters = self.context.tuning.enhancers.parameters
+        rows = ((a, value, parameters[a].unit) for a, value in self.context.tuning.values.items())
         return [("address", "value", "unit"), *rows]
 
     def _save(self) -> None:
         def write(path: Path) -> None:
-            save_rig(self.context.rig.with_values(self.context.bench.values), path)
+            save_rig(self.context.rig.with_values(self.context.tuning.values), path)
 
         save_as(self, "Save a preset", "tuned.toml", "Presets (*.toml)", write, self.context.say)

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QFileDialog, QVBoxLayout
 
 from earmeter.sources.demo import Demo
 from earmeter.sources.sounds import VOICE_S, read_sound, record_voice
-from earmeter.ui.context import Context
-from earmeter.ui.job import Job
+from earmeter.ui.controls.slider import ParameterSlider
 from earmeter.ui.panels.panel import Panel, Rows
-from earmeter.ui.slider import ParameterSlider
+from earmeter.ui.state.context import Context
+from earmeter.ui.state.job import Job
 from earmeter.ui.widgets import button, label, row
 from earmeter_dsp.core import Floats
 from earmeter_dsp.enhance.processor import Parameter
@@ -63,7 +63,7 @@ class DemoPanel(Panel):
         return [("setting", "value"), *self.demo.settings.items()]
 
     def _record(self) -> None:
-        choice = self.context.memory.choice
+        choice = self.context.preferences.choice
         self._fetch(lambda: record_voice(choice.name if choice else "default"))
         self.context.say(f"● Recording: speak for {VOICE_S} seconds")
 

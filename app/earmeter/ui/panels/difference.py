@@ -4,13 +4,13 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QComboBox
 
-from earmeter.engine.rig import ENHANCED
+from earmeter.measures.srmr import unpacked_spectrum
+from earmeter.settings.rig import ENHANCED
 from earmeter.ui import theme
-from earmeter.ui.context import Context
-from earmeter.ui.heat_map import HeatMap
 from earmeter.ui.panels.panel import Rows, TuningPanel
+from earmeter.ui.plots.heat_map import HeatMap
+from earmeter.ui.state.context import Context
 from earmeter_dsp.core import decibels
-from earmeter_dsp.srmr.ratio import Ratio
 
 _RANGE_DB = 12
 
@@ -53,11 +53,11 @@ class DifferencePanel(TuningPanel):
         history, tuner, name = self.context.history, self.context.tuner, self._metric.name
         keys, reason = (f"{self._inner}.{name}", f"{ENHANCED}.{name}"), None
         if tuner.after:
-            results = (scores[name].result for scores in (tuner.before, tuner.after))
-            spectra = [ratio.spectrum for ratio in results if isinstance(ratio, Ratio)]
+            spectra = [scores[name].result.spectrum for scores in (tuner.before, tuner.after)]
         else:
-            kept = (history.spectrum_db(key, number) for key in keys)
-            spectra = [10 ** (cells[0].astype(np.float64) / 10) for cells in kept if cells]
+            kept = (history.detail(key, number) for key in keys)
+            levels_db = (unpacked_spectrum(packed)[0] for packed in kept if packed is not None)
+            spectra = [10 ** (db.astype(np.float64) / 10) for db in levels_db]
             reason = history.point(keys[0], number).reason or history.point(keys[1], number).reason
         shares_db = [decibels(spectrum / spectrum.sum()) for spectrum in spectra]
         self.map.display(shares_db[1] - shares_db[0] if shares_db[1:] else None, reason)

@@ -6,15 +6,14 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QComboBox
 
-from earmeter.engine.analysers.earpiece import SPEAKING
-from earmeter.engine.reading import UNCALIBRATED
-from earmeter.engine.rig import ROLES
+from earmeter.measures.earpiece import SPEAKING, UNCALIBRATED, unpacked_seal
 from earmeter.offline.headset import LEAST_SPECTRA_S, save_wearer_metric
+from earmeter.settings.rig import ROLES
 from earmeter.ui import theme
-from earmeter.ui.bars import Bars
-from earmeter.ui.context import Context
+from earmeter.ui.controls.saving import save_as
 from earmeter.ui.panels.panel import Panel, Rows
-from earmeter.ui.saving import save_as
+from earmeter.ui.plots.bars import Bars
+from earmeter.ui.state.context import Context
 from earmeter.ui.widgets import Text, button, row
 from earmeter_dsp.headset.leak import OCTAVES_HZ
 from earmeter_dsp.headset.own_voice import THIRDS_HZ, LongTermSpectra
@@ -83,10 +82,9 @@ class EarpiecePanel(Panel):
 
     def refresh(self, number: int) -> None:
         history, inner = self.context.history, self.side.currentData()
-        reason, seal = (
-            history.point(f"{inner}.attenuation", number).reason,
-            history.seal(f"{inner}.attenuation", number),
-        )
+        key = f"{inner}.attenuation"
+        reason, packed = history.point(key, number).reason, history.detail(key, number)
+        seal = None if packed is None else unpacked_seal(packed)
         alarm = bool(seal and seal[2])
         about = (
             "Seal lost" if alarm else f"Seal: {reason}" if reason else "Lines: the best seal so far"
@@ -99,9 +97,8 @@ class EarpiecePanel(Panel):
             [theme.colours.red if alarm else theme.colours.blue],
             bool(reason),
         )
-        detail = history.latest and history.latest[f"{inner}.{SPEAKING}"].detail
-        spectra = detail if isinstance(detail, LongTermSpectra) else None
-        # A long-term mean moves slowly, and antialiased curves are dear.
+        spectra = history.latest[f"{inner}.{SPEAKING}"].detail if history.latest else None
+        # A long-term mean moves slowly, and antialiased curves are slow to draw.
         if (spectra and int(spectra.seconds)) != (self._spectra and int(self._spectra.seconds)):
             self._spectra = spectra
             levels_db = spectra.level_db - spectra.level_db.max() if spectra else np.zeros((2, 0))

@@ -2,16 +2,16 @@
 
 from itertools import cycle
 
-from earmeter.engine.analysers.earpiece import SPEAKING
-from earmeter.engine.reading import UNCALIBRATED
-from earmeter.engine.rig import ENHANCED
+from earmeter.measures.earpiece import SPEAKING, UNCALIBRATED
+from earmeter.measures.quality import QUALITY
+from earmeter.settings.rig import ENHANCED
 from earmeter.sources.demo import Demo
 from earmeter.ui import theme
-from earmeter.ui.context import Context
+from earmeter.ui.controls.tile import Tile
 from earmeter.ui.panels.panel import TimelinePanel
-from earmeter.ui.strip import Trace
-from earmeter.ui.tile import Tile
-from earmeter.ui.timeline import Scale, Timeline
+from earmeter.ui.plots.timeline import Scale, Timeline
+from earmeter.ui.plots.trace_canvas import Trace
+from earmeter.ui.state.context import Context
 
 _NOTE = "estimates, and no certified fit test"
 
@@ -21,14 +21,14 @@ class HeadsetPanel(TimelinePanel):
 
     @staticmethod
     def suits(context: Context) -> bool:
-        return bool(context.rig.quality_roles)
+        return bool(context.family(QUALITY))
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, _NOTE)
         rig, c = context.rig, theme.colours
         roles = [
             r
-            for r in rig.quality_roles
+            for r in (key.partition(".")[0] for key in context.family(QUALITY))
             if r != ENHANCED or isinstance(context.session.source, Demo)
         ]
         traces = [

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QSizePolicy
 
 from earmeter.sources.demo import HeadsetDemo
 from earmeter.sources.demo_scripts import CONDITIONS
-from earmeter.ui.context import Context
 from earmeter.ui.panels.demo_panel import DemoPanel
+from earmeter.ui.state.context import Context
 from earmeter.ui.widgets import button, label, row
 from earmeter_dsp.enhance.processor import Parameter
 
@@ -38,10 +38,12 @@ class HeadsetDemoPanel(DemoPanel):
         self.stages = {
             f"{s}.on": QCheckBox(s.capitalize())
             for s in _STAGES
-            if f"{s}.on" in context.bench.values
+            if f"{s}.on" in context.tuning.values
         }
         for address, box in self.stages.items():
-            box.clicked.connect(lambda on, address=address: context.bench.set({address: float(on)}))
+            box.clicked.connect(
+                lambda on, address=address: context.tuning.set({address: float(on)})
+            )
         groups = (
             (label("The paper's five conditions"), steps),
             (
@@ -60,13 +62,13 @@ class HeadsetDemoPanel(DemoPanel):
         self._values: object = None
 
     def step_to(self, name: str) -> None:
-        step, bench = CONDITIONS[name], self.context.bench
+        step, tuning = CONDITIONS[name], self.context.tuning
         self.demo.steer(step.caption, **step.settings)
-        bench.set({address: on for address, on in step.chain.items() if address in bench.values})
+        tuning.set({address: on for address, on in step.chain.items() if address in tuning.values})
 
     def follow(self) -> None:
         super().follow()
-        settings, values = self.demo.settings, self.context.bench.values
+        settings, values = self.demo.settings, self.context.tuning.values
         self.noise.setCurrentIndex(settings["noise"])
         self.talking.setChecked(settings["talking"])
         for address, box in self.stages.items():
@@ -77,6 +79,6 @@ class HeadsetDemoPanel(DemoPanel):
 
     def tick(self) -> None:
         super().tick()
-        if self.context.bench.values is not self._values:
-            self._values = self.context.bench.values
+        if self.context.tuning.values is not self._values:
+            self._values = self.context.tuning.values
             self.follow()

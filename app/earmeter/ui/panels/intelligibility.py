@@ -1,14 +1,15 @@
 """The intelligibility estimates over time, with the interval of the one for both ears."""
 
+from earmeter.measures.intelligibility import INTELLIGIBILITY
 from earmeter.sources.demo import STEMS_KEY
 from earmeter.ui import theme
-from earmeter.ui.context import Context
+from earmeter.ui.controls.tile import Tile
 from earmeter.ui.panels.panel import TimelinePanel
-from earmeter.ui.strip import Trace
-from earmeter.ui.tile import Tile
-from earmeter.ui.timeline import Scale, Timeline
+from earmeter.ui.plots.timeline import Scale, Timeline
+from earmeter.ui.plots.trace_canvas import Trace
+from earmeter.ui.state.context import Context
 
-KEY = "intelligibility"
+KEY = INTELLIGIBILITY
 _SCALES = {"sentences": "sentence keywords", "words": "single words"}
 
 
@@ -32,10 +33,10 @@ class IntelligibilityPanel(TimelinePanel):
             Trace(f"{KEY}.right", c.orange, 1.3),
         ]
         tiles = [Tile(context, trace.key, trace.colour) for trace in traces]
-        self.fill(tiles, Timeline(context, [Scale("Per cent", 0, 1, 0.25, 100)], traces, band=True))
+        self.fill(tiles, Timeline(context, [Scale("Per cent", 0, 1, 0.25, 100)], traces, band=KEY))
 
     def refresh(self, number: int) -> None:
-        (low, high), _, note = self.context.history.estimate(number) or ((0, 0), None, None)
+        low, high, note = self.context.history.interval(KEY, number) or (0, 0, None)
         unsure = bool(note and note.startswith("low confidence"))
         self.subtitle.say(note or self._about, "yellow" if note else "muted")
         for key, tile in self.tiles.items():

@@ -6,12 +6,11 @@ from typing import ClassVar, Literal
 from PySide6.QtGui import QPalette, QResizeEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from earmeter.engine.rig import ENHANCED
+from earmeter.settings.rig import ENHANCED
 from earmeter.ui import theme
-from earmeter.ui.context import Context
-from earmeter.ui.meanings import meaning_of
-from earmeter.ui.tile import Tile
-from earmeter.ui.timeline import Timeline
+from earmeter.ui.controls.tile import Tile
+from earmeter.ui.plots.timeline import Timeline
+from earmeter.ui.state.context import Context
 from earmeter.ui.widgets import Text, label, row
 from earmeter_dsp.core import HOP_MS
 
@@ -24,11 +23,11 @@ _ROOM_FOR_A_SENTENCE = 270
 class Panel(QWidget):
     """Built afresh for each session that it `suits`, and when the look changes."""
 
-    title: ClassVar[str]
+    title: str
     place: ClassVar[tuple[int, int]]
     """Its column (controls, timelines, details) and its row. Panels in one place get tabs."""
     works: ClassVar[tuple[Work, ...]] = ("Monitor",)
-    """Those for which it starts open."""
+    """The kinds of work in whose layout it starts open."""
 
     def __init__(self, context: Context, subtitle: str = "") -> None:
         super().__init__()
@@ -45,6 +44,11 @@ class Panel(QWidget):
             part.setBackgroundRole(QPalette.ColorRole.Base)
             part.setAutoFillBackground(True)
 
+    @classmethod
+    def made_for(cls, context: Context) -> list["Panel"]:
+        """The panels of this kind that a session gets: one if it `suits`."""
+        return [cls(context)] if cls.suits(context) else []
+
     @staticmethod
     def suits(context: Context) -> bool:
         return True
@@ -56,7 +60,7 @@ class Panel(QWidget):
         """Show the reading of this number, when that changes."""
 
     def refresh_again(self) -> None:
-        """After a choice in the panel, which cannot wait for the next reading."""
+        """Show the present reading again, after the user has chosen something in the panel."""
         if self.context.history.count:
             self.refresh(self.context.view.number)
 
@@ -78,8 +82,8 @@ class TimelinePanel(Panel):
 
     def fill(self, tiles: Sequence[Tile], timeline: Timeline) -> None:
         self.tiles, self.timeline = {tile.key: tile for tile in tiles}, timeline
-        meaning = meaning_of(tiles[0].key)
-        self.sentence = Text(f"{meaning.name}: {meaning.sentence}", 11, 2)
+        measure = self.context.measure(tiles[0].key)
+        self.sentence = Text(measure.about and f"{measure.title}: {measure.about}", 11, 2)
         self.body.addLayout(row(*tiles))
         self.body.addWidget(timeline.plot, 1)
         self.body.addWidget(self.sentence)
@@ -90,18 +94,18 @@ class TimelinePanel(Panel):
         self.sentence.setVisible(self.height() > theme.px(_ROOM_FOR_A_SENTENCE))
 
     def tick(self) -> None:
-        """It is drawn again once something has moved by a quarter of a pixel."""
+        """Repaint once the traces have moved by a quarter of a pixel."""
         view, history = self.context.view, self.context.history
-        quarters = 4 * self.timeline.strip.width() / view.span_s
+        quarters = 4 * self.timeline.canvas.width() / view.span_s
         ends = (
             round(quarters * end_s) for end_s in (view.end_s, min(history.end_s, view.end_s + 1))
         )
-        limits = self.context.memory.alerts.values()
+        limits = self.context.preferences.alerts.values()
         if (
             drawn := (*ends, view.span_s, view.cursor_s, len(history.events), *limits)
         ) != self._drawn:
             self._drawn = drawn
-            self.timeline.strip.update()
+            self.timeline.canvas.update()
 
     def refresh(self, number: int) -> None:
         self.timeline.grow()

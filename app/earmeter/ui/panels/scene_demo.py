@@ -4,13 +4,13 @@ from functools import lru_cache
 
 from PySide6.QtWidgets import QCheckBox
 
-from earmeter.engine.model_files import kemar
 from earmeter.sources.demo import BinauralDemo
-from earmeter.ui.context import Context
-from earmeter.ui.head_view import AZIMUTHS_DEG, HeadView
 from earmeter.ui.panels.demo_panel import DemoPanel
 from earmeter.ui.panels.panel import Rows
+from earmeter.ui.plots.head_view import AZIMUTHS_DEG, HeadView
+from earmeter.ui.state.context import Context
 from earmeter.ui.widgets import Text, row
+from earmeter.weights import kemar
 from earmeter_dsp.binaural.benefit import benefits_db
 from earmeter_dsp.core import Doubles
 from earmeter_dsp.enhance.processor import Parameter

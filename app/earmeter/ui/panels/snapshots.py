@@ -13,13 +13,12 @@ from PySide6.QtWidgets import (
 )
 
 from earmeter.engine.monitor import MOST_LABEL
-from earmeter.engine.quality import QUALITY, measure_name
-from earmeter.tuning.assessment import compare
-from earmeter.tuning.bench import Snapshot
+from earmeter.measures.measure import Measure
+from earmeter.text import printable
+from earmeter.tuning.state import Snapshot
 from earmeter.ui import theme
-from earmeter.ui.context import Context
-from earmeter.ui.meanings import meaning_of
 from earmeter.ui.panels.panel import Rows, TuningPanel
+from earmeter.ui.state.context import Context
 from earmeter.ui.widgets import Text, button, label, row
 
 _VERDICTS = {
@@ -30,7 +29,7 @@ _VERDICTS = {
 
 
 class SnapshotsPanel(TuningPanel):
-    """The verdict rests on quality alone, as SRMR cannot rank sounds of different bandwidth."""
+    """The verdict rests on quality and the second opinions. SRMR cannot rank across bandwidths."""
 
     title, place = "Snapshots", (1, 1)
 
@@ -39,11 +38,10 @@ class SnapshotsPanel(TuningPanel):
         self.name = QLineEdit(placeholderText="Name", maxLength=MOST_LABEL)
         self.name.returnPressed.connect(self._take)
         self.take = button("Take", self._take, "Keep these settings and their scores (N)")
-        self._names = [measure_name(measure) for measure in context.bench.measures]
+        self._measures = [*context.tuning.measures, *context.tuning.opinions]
+        self._names = [measure.name for measure in self._measures]
         self.list = QTableWidget(0, 1 + len(self._names))
-        titles = [
-            "Quality" if isinstance(m, str) else m.title or m.name for m in context.bench.measures
-        ]
+        titles = [printable(measure.title) for measure in self._measures]
         self.list.setHorizontalHeaderLabels(["Name", *titles])
         self.list.verticalHeader().hide()
         self.list.verticalHeader().setDefaultSectionSize(theme.px(22))
@@ -53,7 +51,7 @@ class SnapshotsPanel(TuningPanel):
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.setMinimumHeight(theme.px(50))
         self.list.cellDoubleClicked.connect(
-            lambda line, _: context.bench.restore(self._shown[line])
+            lambda line, _: context.tuning.restore(self._shown[line])
         )
         self.a, self.b = QComboBox(), QComboBox()
         for box in (self.a, self.b):
@@ -61,7 +59,7 @@ class SnapshotsPanel(TuningPanel):
                 QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
             )
             box.setMinimumContentsLength(8)
-            box.activated.connect(self._judge)
+            box.activated.connect(self._compare)
         self.verdict = Text("Take two snapshots to compare them.", 13, 2)
         self.body.addLayout(row(self.name, self.take, label("A"), self.a, label("B"), self.b))
         self.body.addWidget(self.list, 1)
@@ -74,13 +72,13 @@ class SnapshotsPanel(TuningPanel):
         self.name.clearFocus()
 
     def tick(self) -> None:
-        if (snapshots := self.context.bench.snapshots) is self._shown:
+        if (snapshots := self.context.tuning.snapshots) is self._shown:
             return
         self._shown = snapshots
         self.list.setRowCount(len(snapshots))
         for line, snapshot in enumerate(snapshots):
             for column, text in enumerate(
-                (snapshot.name, *(self._cell(snapshot, n) for n in self._names))
+                (snapshot.name, *(self._cell(snapshot, m) for m in self._measures))
             ):
                 self.list.setItem(line, column, QTableWidgetItem(text))
         self.list.scrollToBottom()
@@ -88,31 +86,33 @@ class SnapshotsPanel(TuningPanel):
             box.clear()
             box.addItems([snapshot.name for snapshot in snapshots])
             box.setCurrentIndex(max(0, len(snapshots) - back))
-        self._judge()
+        self._compare()
 
     @staticmethod
-    def _cell(snapshot: Snapshot, name: str) -> str:
-        if name not in snapshot.scores:  # it was taken with another preset
+    def _cell(snapshot: Snapshot, measure: Measure) -> str:
+        if measure.name not in snapshot.scores:  # it was taken with another preset
             return ""
-        score, text = snapshot.scores[name], meaning_of(name).text
+        score, text = snapshot.scores[measure.name], measure.text
         return f"{text(score.score)} ± {text((score.interval[1] - score.interval[0]) / 2)}"
 
-    def _judge(self) -> None:
+    def _compare(self) -> None:
         if len(self._shown) < 2:
             return
-        result = compare(
-            *(self._shown[box.currentIndex()].scores[QUALITY] for box in (self.a, self.b))
+        result = self.context.tuning.compare(
+            *(self._shown[box.currentIndex()].scores for box in (self.a, self.b))
         )
         (words, colour), (low, high) = _VERDICTS[result.verdict], result.interval
         speech = "the same speech" if result.same_speech else "different speech; a loop is sharper"
+        dissent = "".join(f" {name} disagrees." for name in result.dissent)
         self.verdict.say(
-            f"{words}: quality {result.difference:+.1f} ({low:+.1f} to {high:+.1f}), on {speech}.",
+            f"{words}: quality {result.difference:+.1f} ({low:+.1f} to {high:+.1f}), "
+            f"on {speech}.{dissent}",
             colour,
         )
 
     def table(self) -> Rows:
-        snapshots = self.context.bench.snapshots
-        addresses = dict.fromkeys(chain(self.context.bench.values, *(s.values for s in snapshots)))
+        snapshots = self.context.tuning.snapshots
+        addresses = dict.fromkeys(chain(self.context.tuning.values, *(s.values for s in snapshots)))
         names = dict.fromkeys(chain(self._names, *(s.scores for s in snapshots)))
         yield "name", *(f"{n}{end}" for n in names for end in ("", ".low", ".high")), *addresses
         for snapshot in snapshots:

@@ -2,9 +2,10 @@
 
 from PySide6.QtWidgets import QComboBox
 
-from earmeter.ui.context import Context
-from earmeter.ui.heat_map import HeatMap
+from earmeter.measures.srmr import SRMR, unpacked_spectrum
 from earmeter.ui.panels.panel import Panel, Rows
+from earmeter.ui.plots.heat_map import HeatMap
+from earmeter.ui.state.context import Context
 
 _UNLIMITED_RANGE_DB = 40
 
@@ -14,12 +15,12 @@ class SpectrumPanel(Panel):
 
     @staticmethod
     def suits(context: Context) -> bool:
-        return bool(context.rig.srmr_scores)
+        return bool(context.family(SRMR))
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.choice, self.map = QComboBox(), HeatMap("viridis", "dB re peak")
-        for key in context.rig.srmr_scores:
+        for key in context.family(SRMR):
             self.choice.addItem(context.titles[key], key)
         self.choice.setMinimumWidth(60)
         self.heading.addWidget(self.choice)
@@ -28,15 +29,16 @@ class SpectrumPanel(Panel):
         self._choose()
 
     def _choose(self) -> None:
-        metric = self.context.rig.srmr_scores[self.choice.currentData()]
+        metric = self.context.family(SRMR)[self.choice.currentData()].metric
         range_db = metric.limit.range_db if metric.limit else _UNLIMITED_RANGE_DB
         self.map.describe(metric, self.context.session.source.sample_rate, (-range_db, 0))
         self.refresh_again()
 
     def refresh(self, number: int) -> None:
         history, key = self.context.history, self.choice.currentData()
-        cells, *last_band = history.spectrum_db(key, number) or (None,)
-        self.map.display(cells, history.point(key, number).reason, *last_band)
+        packed = history.detail(key, number)
+        levels_db, *last_band = (None,) if packed is None else unpacked_spectrum(packed)
+        self.map.display(levels_db, history.point(key, number).reason, *last_band)
 
     def table(self) -> Rows:
         return self.map.table()

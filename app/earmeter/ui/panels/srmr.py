@@ -2,20 +2,21 @@
 
 from itertools import cycle
 
-from earmeter.engine.rig import ENHANCED
+from earmeter.measures.srmr import SRMR
+from earmeter.settings.rig import ENHANCED
 from earmeter.ui import theme
-from earmeter.ui.context import Context
+from earmeter.ui.controls.tile import Tile
 from earmeter.ui.panels.panel import TimelinePanel
-from earmeter.ui.strip import Trace
-from earmeter.ui.tile import Tile
-from earmeter.ui.timeline import Scale, Timeline
+from earmeter.ui.plots.timeline import Scale, Timeline
+from earmeter.ui.plots.trace_canvas import Trace
+from earmeter.ui.state.context import Context
 
 _USUAL_TOPS = 3, 5  # SRMR-IEM and SRMRnorm; an axis grows if its scores do
 
 
 def _names(context: Context) -> dict[str, str]:
-    scores = context.rig.srmr_scores.items()
-    return {key: m.title or m.name for key, m in scores if not key.startswith(ENHANCED)}
+    scores = context.family(SRMR).items()
+    return {key: m.title for key, m in scores if not key.startswith(ENHANCED)}
 
 
 class SrmrPanel(TimelinePanel):

@@ -1,0 +1,113 @@
+"""The front end: from the samples of all channels to the hops that measures read."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
+
+import numpy as np
+
+from earmeter.engine.channel import Channel
+from earmeter.engine.fit import FitCheck
+from earmeter.engine.hop_times import Piece
+from earmeter.measures.hops import Hops, Need
+from earmeter.settings.rig import ENHANCED, outer_of
+from earmeter.weights import talker_weights
+from earmeter_dsp.core import Floats
+from earmeter_dsp.enhance.chain import Chain
+from earmeter_dsp.headset.earpiece import Earpiece
+from earmeter_dsp.spectra import RATE_HZ
+
+Wish = tuple[Iterable[str], Iterable[Need]]
+"""Some roles, and the analyses that each of them needs."""
+Needs = Mapping[str, set[Need]]
+"""The analyses of each role."""
+
+NO_CALIBRATION: Mapping[str, float] = MappingProxyType({})
+_ENHANCED_LEAD = 128  # zeros in place of the look-ahead that resampling has used up
+
+
+def gathered(wishes: Iterable[Wish]) -> dict[str, set[Need]]:
+    needs: dict[str, set[Need]] = {}
+    for roles, analyses in wishes:
+        for role in roles:
+            needs.setdefault(role, set()).update(analyses)
+    return needs
+
+
+class FrontEnd:
+    """It takes any number of hops at a time, and runs only the analyses in `needs`.
+
+    The role `ENHANCED` is the output of the `chain`, which is given with the roles that feed it.
+    """
+
+    def __init__(
+        self,
+        sample_rate: int,
+        needs: Needs,
+        source_rate: int = 0,
+        calibration: Mapping[str, float] = NO_CALIBRATION,
+        chain: tuple[Chain, Sequence[str]] | None = None,
+    ) -> None:
+        source_rate = source_rate or sample_rate
+        self._needs, self._chain, self._fresh = needs, chain, True
+        self._earpieces = {
+            (role, outer_of(role)): (Earpiece(talker_weights()), FitCheck(role, calibration))
+            for role, analyses in needs.items()
+            if "earpiece" in analyses and role.startswith("iem")
+        }
+        inner = [role for role, _ in self._earpieces]
+        self._channels = {
+            role: Channel(sample_rate, analyses, source_rate, role in inner)
+            for role, analyses in needs.items()
+            if role != ENHANCED
+        }
+        self._enhanced = chain and Channel(
+            RATE_HZ, needs[ENHANCED], source_rate, chain[1][0] in inner
+        )
+
+    def reset(self) -> None:
+        """Begin a new stream after a gap. What is known of each earpiece is kept."""
+        earpieces = (earpiece for earpiece, _ in self._earpieces.values())
+        for stage in (*self._channels.values(), *earpieces, self._enhanced):
+            if stage:
+                stage.reset()
+        self._fresh = True
+
+    def push(self, audio: Mapping[str, Floats], count: int, missing: int = 0) -> dict[str, Hops]:
+        """Take the samples of each role that complete `count` hops, as in a `Piece`."""
+        hops = {r: channel.push(audio[r], count, missing) for r, channel in self._channels.items()}
+        for roles, (earpiece, fit) in self._earpieces.items():
+            inner, outer = hops[roles[0]], hops[roles[1]]
+            found = earpiece.push((inner.audio, outer.audio), (inner.voice, outer.voice))
+            inner.earpiece = outer.earpiece = found
+            inner.fits = fit.push(found)
+        for role, channel in self._channels.items():
+            channel.find_speech(hops[role])
+        if self._chain and self._enhanced:
+            hops[ENHANCED] = self._through_chain(self._enhanced, *self._chain, hops)
+        return hops
+
+    def push_piece(self, piece: Piece, columns: Mapping[str, int]) -> dict[str, Hops]:
+        """Take a piece of a recording, in which each role has that column."""
+        audio = {role: np.ascontiguousarray(piece.fed[:, columns[role]]) for role in self._channels}
+        hops = self.push(audio, piece.hops, piece.missing)
+        for role, analyses in self._needs.items():
+            if "recorded" in analyses:
+                hops[role].recorded = piece.own[:, columns[role]]
+        return hops
+
+    def offset(self, role: str) -> float:
+        """The DC offset that has been found in a channel."""
+        return (self._channels[role].offset or 0) if role in self._channels else 0
+
+    def _through_chain(
+        self, channel: Channel, chain: Chain, roles: Sequence[str], hops: Mapping[str, Hops]
+    ) -> Hops:
+        inner = hops[roles[0]]
+        outer = hops[roles[1]].audio if len(roles) == 2 else 0 * inner.audio
+        sound = chain.process(inner.audio, outer, inner.earpiece)
+        if self._fresh:
+            sound, self._fresh = np.pad(sound, (_ENHANCED_LEAD, 0)), False
+        enhanced = channel.push(sound, inner.count)
+        enhanced.earpiece = inner.earpiece
+        channel.find_speech(enhanced)
+        return enhanced

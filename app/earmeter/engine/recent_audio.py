@@ -1,0 +1,26 @@
+"""A ring buffer of the last half minute, so that what was just heard can be saved or looped."""
+
+from collections import deque
+
+from earmeter.engine.block import Block, Sink
+from earmeter.settings.enhancers import Values
+
+RECENT_S = 30
+
+
+class RecentAudio(Sink):
+    def __init__(self, sample_rate: int, values: Values) -> None:
+        self._blocks: deque[Block] = deque()
+        self._room, self._values = RECENT_S * sample_rate, dict(values)
+
+    def block(self, block: Block) -> None:
+        self._blocks.append(block)
+        self._room -= block.length
+        while self._room + self._blocks[0].length <= 0:
+            oldest = self._blocks.popleft()
+            self._room += oldest.length
+            self._values |= {e.name: e.value or 0 for e in oldest.events if e.kind == "set"}
+
+    def contents(self) -> tuple[Values, list[Block]]:
+        """From any thread: the chain's values at its start, and its blocks."""
+        return dict(self._values), list(self._blocks)

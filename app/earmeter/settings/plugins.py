@@ -1,0 +1,110 @@
+"""Finds a user's own processors and measures. Only this runs their code: a preset never does."""
+
+import os
+import re
+import runpy
+from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib.metadata import entry_points
+from numbers import Integral
+from pathlib import Path
+
+from earmeter.errors import InputError
+from earmeter.measures.hops import ANALYSES
+from earmeter.measures.measure import Measure
+from earmeter.measures.sound_measure import SoundMeasure
+from earmeter.outputs import note_input
+from earmeter_dsp.enhance.processor import Processor
+from earmeter_dsp.spectra import RATE_HZ
+
+Plugin = str | os.PathLike[str] | type
+"""A Python file, the name of an entry point, or the class itself."""
+
+GROUPS = "earmeter.processors", "earmeter.measures"
+
+
+@cache
+def installed(name: str) -> type | None:
+    """The class that some package offers under this name, as an entry point in `GROUPS`."""
+    for entry in (entry for group in GROUPS for entry in entry_points(group=group)):
+        if entry.name.lower() == name:
+            try:
+                return _checked(entry.load())
+            except Exception as error:
+                raise InputError(f"cannot load the plug-in {name}: {error}") from None
+    return None
+
+
+def load_plugins(plugins: Iterable[Plugin]) -> dict[str, type]:
+    """Each class by its name: ``class SoftGate`` is ``soft_gate``."""
+    found: dict[str, type] = {}
+    for plugin in plugins:
+        if isinstance(plugin, str) and (kind := installed(plugin.lower())):
+            found[plugin.lower()] = kind
+            continue
+        for kind in _in_file(plugin) if isinstance(plugin, str | os.PathLike) else [plugin]:
+            name = re.sub("(?<=[a-z])(?=[A-Z])", "_", _checked(kind).__name__).lower()
+            if name in found:
+                raise InputError(f"two plug-ins have the name {name}; rename one class")
+            found[name] = kind
+    return found
+
+
+def processors_among(plugins: Mapping[str, type]) -> dict[str, type[Processor]]:
+    return {name: kind for name, kind in plugins.items() if issubclass(kind, Processor)}
+
+
+def measures_among(plugins: Mapping[str, type]) -> list[Measure]:
+    """One of each kind that is a measure, under the plug-in's name."""
+    measures = []
+    for name, kind in plugins.items():
+        if issubclass(kind, Measure):
+            try:
+                measures.append(measure := kind())
+            except Exception as error:
+                raise InputError(f"cannot make {name}: {type(error).__name__}: {error}") from None
+            measure.name, measure.title = name, str(measure.title or name)
+            for field in ("roles", "needs"):  # one name alone is easily written without its comma
+                if isinstance(value := getattr(measure, field), str):
+                    setattr(measure, field, (value,))
+            if unknown := [n for n in measure.needs if isinstance(n, str) and n not in ANALYSES]:
+                raise InputError(
+                    f"{name} needs '{unknown[0]}'; the analyses are {', '.join(ANALYSES)}"
+                )
+    return measures
+
+
+def _is_complete(kind: type) -> bool:
+    """Whether it has the method that its kind of plug-in must write, and is no mere base class."""
+    for base, method in ((SoundMeasure, "score_sound"), (Measure, "score"), (Processor, "process")):
+        if issubclass(kind, base):
+            return getattr(kind, method) is not getattr(base, method)
+    return False
+
+
+def _in_file(path: str | os.PathLike[str]) -> list[type]:
+    if not os.path.isfile(path):
+        raise InputError(f"there is no plug-in '{path}': give a Python file, or an installed one")
+    note_input(Path(path))
+    try:
+        members = runpy.run_path(os.fspath(path), run_name=__name__).values()
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{path}: {type(error).__name__}: {error}") from None
+    own = [k for k in members if isinstance(k, type) and k.__module__ == __name__]
+    if not (own := list(filter(_is_complete, own))):
+        raise InputError(
+            f"{path}: it has no subclass of earmeter.Processor with a process method, "
+            "and none of earmeter.Measure with a score method"
+        )
+    return list(dict.fromkeys(own))
+
+
+def _checked(kind: object) -> type:
+    if not (isinstance(kind, type) and issubclass(kind, Processor | Measure)):
+        raise InputError(
+            f"a plug-in is a subclass of earmeter.Processor or earmeter.Measure, not {kind!r:.60}"
+        )
+    delay = kind.delay if issubclass(kind, Processor) else 0
+    if not (isinstance(delay, Integral) and 0 <= delay <= RATE_HZ):
+        raise InputError(f"the delay of {kind.__name__} must be 0 to {RATE_HZ} whole samples")
+    return kind

@@ -1,0 +1,1 @@
+"""Tool bars, dialogs and other widgets that show or change the session."""

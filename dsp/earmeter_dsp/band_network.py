@@ -1,0 +1,100 @@
+"""Runs a causal stack whose weights are shared by the 16 bands, one in each lane."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from earmeter_dsp.core import Floats, kernel
+from earmeter_dsp.lanes import WIDTH, fma, load, rectified, splat, store, total
+from earmeter_dsp.network import dense
+
+NEIGHBOURLY = 16
+"""This many of a band's inputs are also given to the two bands beside it."""
+
+
+class BandWeights(NamedTuple):
+    """As in `StackWeights`; the widths of shared matrices are multiples of 8."""
+
+    first: Floats
+    context: Floats
+    """From what holds for all bands, to be added to each."""
+    identity: Floats
+    """A learnt embedding of each band, shape (width, 16)."""
+    mix: Floats
+    across: Floats
+    """One for each block: from its input's mean over the bands, to be added to its hidden layer."""
+    back: Floats
+    last: Floats
+
+
+@kernel
+def _shared(x: Floats, weights: Floats, out: Floats) -> None:
+    """The same dense layer on each band: (inputs, 16) to (outputs, 16)."""
+    for c in range(0, weights.shape[1], 8):
+        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0)
+        for row in range(len(weights)):
+            v = load(x, row * WIDTH) if row < len(weights) - 1 else splat(1)
+            w = weights[row, c:]
+            s0, s1 = fma(splat(w[0]), v, s0), fma(splat(w[1]), v, s1)
+            s2, s3 = fma(splat(w[2]), v, s2), fma(splat(w[3]), v, s3)
+            s4, s5 = fma(splat(w[4]), v, s4), fma(splat(w[5]), v, s5)
+            s6, s7 = fma(splat(w[6]), v, s6), fma(splat(w[7]), v, s7)
+        sums = (s0, s1, s2, s3, s4, s5, s6, s7)
+        for i in range(8):
+            store(out, (c + i) * WIDTH, sums[i])
+
+
+@kernel
+def _run(
+    x: Floats, shared: Floats, first: Floats, context: Floats, identity: Floats, mix: Floats,
+    across: Floats, back: Floats, last: Floats, past: Floats, seen: int, out: Floats,
+) -> None:  # fmt: skip
+    width, inputs = first.shape[1], x.shape[1]
+    wide = np.zeros((inputs + 2 * NEIGHBOURLY, WIDTH), np.float32)
+    h, change = np.empty((2 * width, WIDTH), np.float32), np.empty((width, WIDTH), np.float32)
+    hidden = np.empty((width, WIDTH), np.float32)
+    mean, common = np.empty(width, np.float32), np.empty(width, np.float32)
+    for hop in range(len(x)):
+        for i in range(inputs):
+            store(wide, i * WIDTH, load(x[hop], i * WIDTH))
+        for i in range(NEIGHBOURLY):
+            for band in range(WIDTH - 1):
+                wide[inputs + i, band + 1] = wide[i, band]
+                wide[inputs + NEIGHBOURLY + i, band] = wide[i, band + 1]
+        _shared(wide, first, h)
+        dense(shared[hop], context, False, common)
+        for i in range(width):
+            store(h, i * WIDTH, load(h, i * WIDTH) + load(identity, i * WIDTH) + splat(common[i]))
+        for block in range(len(mix)):
+            slot = past[block, (seen + hop) % (1 << block)]
+            for i in range(width):
+                store(h, (width + i) * WIDTH, load(slot, i * WIDTH))
+                store(slot, i * WIDTH, load(h, i * WIDTH))
+                mean[i] = total(load(h, i * WIDTH)) / WIDTH
+            _shared(h, mix[block], hidden)
+            dense(mean, across[block], False, common)
+            for i in range(width):
+                store(hidden, i * WIDTH, rectified(load(hidden, i * WIDTH) + splat(common[i])))
+            _shared(hidden, back[block], change)
+            for i in range(width):
+                store(h, i * WIDTH, load(h, i * WIDTH) + load(change, i * WIDTH))
+        _shared(h, last, out[hop])
+
+
+class BandStack:
+    def __init__(self, weights: BandWeights) -> None:
+        blocks = len(weights.mix)
+        self._weights = weights
+        self._past = np.zeros((blocks, 1 << blocks - 1, weights.first.shape[1], WIDTH), np.float32)
+        self._seen = 0
+
+    def reset(self) -> None:
+        """Forget all audio so far."""
+        self._past[:], self._seen = 0, 0
+
+    def push(self, by_band: Floats, shared: Floats) -> Floats:
+        """(hops, inputs, 16) and (hops, shared inputs) to (hops, outputs, 16)."""
+        out = np.empty((len(by_band), self._weights.last.shape[1], WIDTH), np.float32)
+        _run(by_band, shared, *self._weights, self._past, self._seen, out)
+        self._seen += len(by_band)
+        return out

@@ -1,0 +1,1 @@
+"""The small causal networks that estimate band SNRs from two ears alone."""
