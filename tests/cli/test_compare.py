@@ -92,7 +92,7 @@ def test_a_file_without_its_namesake_is_named_and_the_page_keeps_names_as_text(
 
 def test_a_second_opinion_that_disagrees_withholds_the_verdict(command, wav):
     clean = signals.speech(12)
-    chopped = clean * (np.arange(clean.size) % 8000 < 4000)  # its pauses please SRMR
+    chopped = clean * (1 + signals.tone(12, 4, 1)) ** 4  # such a rhythm pleases SRMR
     files = (
         wav("a.wav", noisy(clean)),
         wav("b.wav", chopped),

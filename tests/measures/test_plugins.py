@@ -35,7 +35,7 @@ def bass_share(x):
 
 
 def test_it_reaches_score_the_logs_and_evaluate(command, wav, tmp_path):
-    x = signals.speech(4)
+    x = np.pad(signals.speech(4), 4096)
     (row,) = rows(command("score", wav("a.wav", x), "--metric", BASS, "--format", "json"))
     assert (row["metric"], row["score"]) == ("bass_share", pytest.approx(bass_share(x), abs=0.03))
     log = command("monitor", "--file", "a.wav", "--plugin", BASS, "--format", "csv").stdout
@@ -79,7 +79,7 @@ def test_one_that_needs_the_whole_sound_and_a_reference(command, wav, tmp_path):
         (lambda hops: hops.samples, lambda rows: 1 / 0, "ZeroDivisionError"),
         (lambda hops: hops.samples, lambda rows: np.nan, "its score is nan"),
         (lambda hops: hops.samples.ravel(), np.mean, "rows of shape"),
-        (lambda hops: hops.modulation, np.mean, "no attribute 'modulation'"),
+        (lambda hops: hops.fits, np.mean, "no attribute 'fits'"),
     ],
 )
 def test_one_that_fails_is_named_and_the_monitor_goes_on(made_rows, made_score, cause):

@@ -16,14 +16,14 @@ from earmeter_dsp.core import Doubles, hops
 
 CONFIDENCE = 0.95
 _PART_HOPS = hops(1)  # four frames long, and as long as the quality network's memory
-_LEAST_PARTS, _MOST_PARTS = 3, 30
+_LEAST_PARTS, _MOST_PARTS = 5, 30
 
 
 class Assessment:
     """One measure on one stretch of speech.
 
     Frames overlap, so they are not independent samples. The interval is therefore a jackknife's,
-    which leaves out about a second at a time. Assessments with an equal `speech` are of the very
+    which leaves out about a second at a time, or a fifth of a short sound. Assessments with an equal `speech` are of the very
     same words at the same times, and can be compared part by part.
     """
 

@@ -36,7 +36,7 @@ class DistillMos(SoundMeasure):
 
     name, title, family = "distill-mos", "Distill-MOS", "second opinion"
     about = "A public model's estimate of listeners' mean opinion score, from 1 to 5."
-    limits = 1, 5
+    limits, least_part_s = (1, 5), 2.5
 
     def __init__(self) -> None:
         extras.require("mos", "distillmos")

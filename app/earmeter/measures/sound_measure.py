@@ -13,7 +13,7 @@ from earmeter_dsp.core import HOP_MS, Doubles, Flags, Floats
 from earmeter_dsp.resample import resampled
 from earmeter_dsp.spectra import RATE_HZ
 
-_LEAST_PARTS, _PART_S = 3, 2.5  # a part is about a sentence
+_LEAST_PARTS = 3
 
 
 class SoundMeasure(Measure):
@@ -22,6 +22,8 @@ class SoundMeasure(Measure):
     needs = ("recorded",)
     runs_live = follows_gate = False
     first_hop = 0
+    least_part_s = 0.7
+    """The shortest sound that it can score. Its interval comes from such parts."""
 
     def score_sound(self, *sounds: Any) -> Any:
         """Score float32 samples at 16 kHz. There is an array for each role, all in step."""
@@ -41,8 +43,10 @@ class SoundMeasure(Measure):
         return self.score_sound(*resampled(np.ascontiguousarray(rows.T), self.sample_rate, RATE_HZ))
 
     def without_each_part(self, rows: Floats, parts: Sequence[slice]) -> Doubles:
-        """A splice would itself be damage. So this scores whole sentences, and leaves each out."""
-        count = min(max(round(len(rows) / self.sample_rate / _PART_S), _LEAST_PARTS), len(parts))
+        """A splice would itself be damage. So each part is scored alone, and left out of a mean."""
+        count = min(
+            max(int(len(rows) / self.sample_rate / self.least_part_s), _LEAST_PARTS), len(parts)
+        )
         scores = np.full(count, np.nan)
         for number, part in enumerate(np.array_split(rows, count)):
             with suppress(InputError):  # it holds too little speech
