@@ -141,3 +141,35 @@ def test_a_webmushra_test_is_scored_drawn_and_its_curve_shown_live(command, wav,
     assert json.loads(live.stdout.splitlines()[-1])["scores"][
         "iem.quality.rating"
     ] == pytest.approx(55, abs=15)
+
+
+@pytest.fixture
+def late_files(wav, tmp_path):
+    """Six rated files, which start 0.7 s after their reference."""
+    wav("clean.wav", clean := signals.speech(3))
+    for n in range(6):
+        wav(f"{n}.wav", np.concatenate((np.zeros(11200), clean + signals.white(3, 0.003 * 2**n))))
+    rows = "".join(f"{n}.wav,{90 - 15 * n},clean.wav\n" for n in range(6))
+    (tmp_path / "t.csv").write_text(f"file,rating,reference\n{rows}")
+
+
+def test_late_files_are_lined_up_and_namesake_metrics_each_get_a_row(late_files, command, tmp_path):
+    for folder, top_hz in (("x", 40), ("y", 128)):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "own.toml").write_text(f"rate_hz = 8000\ntop_modulation_hz = {top_hz}")
+    metrics = "stoi", "x/own.toml", "y/own.toml"
+    done = command("evaluate", "t.csv", "--format", "json", *(f"--metric={m}" for m in metrics))
+    found = {row["metric"]: row["pearson"] for row in map(json.loads, done.stdout.splitlines())}
+    assert (sorted(found), len(set(found.values()))) == (list(metrics), 3)
+    clean = signals.speech(3)
+    in_step = [pystoi.stoi(clean, clean + signals.white(3, 0.003 * 2**n), RATE) for n in range(6)]
+    assert found["stoi"] == pytest.approx(-np.corrcoef(in_step, range(6))[0, 1], abs=1e-3)
+
+
+def test_a_curve_finds_its_metric_in_any_letter_case(late_files, command, tmp_path):
+    (tmp_path / "Own.toml").write_text("rate_hz = 8000\ntop_modulation_hz = 40")
+    (tmp_path / "rig.toml").write_text('[channels]\niem = 1\n[metrics]\niem = ["Own.toml"]')
+    command("evaluate", "t.csv", "--metric", "Own.toml", "--save-curves", "lab.toml")
+    options = "--preset", "rig.toml", "--ratings", "lab.toml", "--format", "json"
+    last = json.loads(command("monitor", "--file", "0.wav", *options).stdout.splitlines()[-1])
+    assert {key.lower(): value for key, value in last["scores"].items()}["iem.own.rating"] > 60

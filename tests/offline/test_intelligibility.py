@@ -153,3 +153,24 @@ STEREO = twice(signals.white(2))
 def test_bad_input_is_refused_with_its_cause(audio, options, cause):
     with pytest.raises(earmeter.InputError, match=cause):
         blind(audio, **options)
+
+
+@pytest.mark.parametrize("short", ["reference", "speech", "noise"])
+def test_a_short_reference_or_stem_is_refused_and_not_cut_to(short):
+    speech, noise = signals.scene(60, 0, 8)
+    given = {"speech": speech, "noise": noise}
+    given = {"reference": signals.speech(8)} if short == "reference" else given
+    with pytest.raises(earmeter.InputError, match=short):
+        earmeter.intelligibility(speech + noise, RATE, **given | {short: given[short][: 4 * RATE]})
+
+
+def test_digital_silence_in_a_reference_does_no_harm():
+    clean = signals.speech(4)
+    padded = np.concatenate((np.zeros(4 * RATE), clean, np.zeros(4 * RATE)))
+    scores = [
+        earmeter.intelligibility(
+            signals.at(x, 0) + signals.twice(signals.white(x.size / RATE, 0.03)), RATE, reference=x
+        ).score
+        for x in (clean, padded)
+    ]
+    assert scores[1] == pytest.approx(scores[0], abs=0.05)

@@ -15,7 +15,7 @@ class Loud(earmeter.Processor):
 
 
 def test_a_file_is_heard_whole_after_a_fade_and_nothing_plays_unless_asked(pulse, command, wav):
-    path = wav("a.wav", signals.tone(2.5, 500, 0.05))
+    path = wav("a.wav", soxr.resample(signals.tone(2.5, 500, 0.05), 16000, 11025), 11025)
     with sound_card.loudspeaker() as heard:
         command("monitor", "--file", path, "--headless")
         assert not heard().any()

@@ -158,3 +158,9 @@ def test_tuning_helps_by_judges_that_have_the_clean_speech():
     assert np.mean(pesq) >= 0.3
     assert min(stoi) >= -0.02
     assert sum(gain > 0 for gain in estoi) >= 8
+
+
+@pytest.mark.parametrize("wrong", [{"values": 0.5}, {"values": {1: 2}}, {"parameters": 3}])
+def test_an_argument_of_the_wrong_type_is_explained(wrong):
+    with pytest.raises(earmeter.InputError, match=r"values|parameter"):
+        earmeter.tune(signals.noisy_headset(6), RATE, trials=1, **wrong)

@@ -309,3 +309,24 @@ def test_settings_of_the_first_release_still_open():
         6,
         False,
     )
+
+
+def test_a_calibration_stays_with_its_device(pulse, ui):
+    device, calibration = Choice("device", "headset"), {"iem": 134, "oem": 124.5}
+    ui.start(device, "headset", calibration=calibration)
+    ui.window.close()
+    ui.open()
+    ui.start(device, "headset", channels={"iem": 2, "oem": 1})
+    assert ui.window.sessions.plan.rig.calibration == {"iem": 124.5, "oem": 134}
+    ui.start("headset", "headset")
+    assert not ui.window.sessions.plan.rig.calibration
+
+
+def test_snapshots_outlast_a_new_start(ui, wav):
+    ui.play(Choice("file", str(wav("a.wav", signals.noisy_headset(4)))), "tuning")
+    ui.press("N")
+    ui.until(lambda: ui.window.context.tuning.snapshots)
+    taken = ui.window.context.tuning.snapshots
+    ui.play("binaural", "binaural", 1)
+    ui.play("headset", "tuning", 1)
+    assert ui.window.context.tuning.snapshots == taken

@@ -71,7 +71,7 @@ def chain_rig(
         raise InputError("the chain needs the role iem, and its canceller needs oem too")
     for role in rig.tuned:
         require_channel(rig.channels[role], available, f" for the role {role}")
-    return rig.with_values(values or {})
+    return rig.with_values({} if values is None else values)
 
 
 def enhanced_pieces(

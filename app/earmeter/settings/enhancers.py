@@ -49,6 +49,8 @@ class Enhancers:
 
     def address(self, text: str) -> str:
         """A parameter's address, in any letter case."""
+        if not isinstance(text, str):
+            raise InputError(f"a parameter's address is text, not {text!r:.40}")
         known = {address.lower(): address for address in self.parameters}
         if text.lower() in known:
             return known[text.lower()]

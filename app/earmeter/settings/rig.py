@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct, field, structs
 
 from earmeter.audio import MOST_CHANNELS
+from earmeter.errors import InputError
 from earmeter.measures.earpiece import Attenuation, InEarSnr, WearerSpeaking
 from earmeter.measures.intelligibility import (
     INTELLIGIBILITY,
@@ -174,6 +175,8 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
         return structs.replace(self, chain={name: {} for name in BUILT_IN})
 
     def with_values(self, values: Values) -> "Rig":
+        if not isinstance(values, Mapping):
+            raise InputError(f"values must be a dict of numbers by address, not {values!r:.40}")
         enhancers = self.enhancers
         checked = dict(enhancers.checked(*item) for item in values.items())
         return structs.replace(self, chain=by_stage(enhancers.values | checked))

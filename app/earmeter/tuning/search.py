@@ -181,7 +181,8 @@ def _at_16k(pieces: Iterable[Floats], columns: list[int], rate: int) -> Floats:
 
 def chosen_parameters(enhancers: Enhancers, start: Values, names: Iterable[str]) -> list[str]:
     """Addresses and stages to addresses. With none, those of every stage that is on."""
-    names = [names] if isinstance(names, str) else list(names)
+    several = isinstance(names, Iterable) and not isinstance(names, str)
+    names = [str(name) for name in (names if several else [names])]
     chosen: list[str] = []
     for name in names or [stage for stage in enhancers.kinds if start[f"{stage}.on"]]:
         of_stage = [a for a in enhancers.parameters if a.startswith(f"{name.lower()}.")]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -85,6 +85,18 @@ def _rms_through(sound: Floats, taps: Floats) -> float:
     return float(FadingFilter().push(sound, taps[None]).std())
 
 
+def _paths_of(acoustics: Acoustics, seal_loss_db: float, mouth: bool) -> tuple[Floats, Floats]:
+    """The taps of the wearer's voice, and those of a sound from outside."""
+    leak, body = acoustics.leak_path(seal_loss_db), acoustics.body_path(seal_loss_db)
+    direct, none = np.eye(1, leak.size, dtype=np.float32)[0], np.zeros_like(leak)
+    # The way from the mouth round to the ear also changes with the sound spoken.
+    at_mouth = [[none, direct / 2], [_MOUTH_GAIN * direct, direct / 2]]
+    voice = at_mouth if mouth else [[body, none], [leak, direct]]
+    # With no seal left at all, the two microphones lie side by side in one sound field.
+    beside = _BESIDE * (seal_loss_db >= acoustics.attenuation_db.max())
+    return np.array(voice), np.array([[(1 - beside) * leak, none], [beside * leak, direct]])
+
+
 class Headset:
     """The sounds are at 16 kHz and loop. The situation may change at any block, without a click."""
 
@@ -111,8 +123,8 @@ class Headset:
             heard = around_the_ear(sound, spread, random.uniform(*direct_db), random)
             return _Sound(heard, gain_of(heard[1]))
 
-        self._acoustics, self._random = acoustics, random
-        self._paths = lru_cache(maxsize=64)(self._paths_at)
+        self._random = random
+        self._paths = lru_cache(maxsize=64)(partial(_paths_of, acoustics))
         air, level = speech, gain_of(speech)
         body = articulated(without_room_noise(air), acoustics.articulation, random)
         self._voice = _Sound((body, air), level)
@@ -132,20 +144,6 @@ class Headset:
         body_rms = inside * _gain(random.uniform(*_BODY_NOISE_DB))
         self._body_noise = Loop(body_rms * body_noise(_BODY_NOISE_S * RATE_HZ, random))
         self._electronics = Electronics(faults, (inside, VOICE_RMS))
-
-    def _paths_at(self, seal_loss_db: float, mouth: bool) -> tuple[Floats, Floats]:
-        """The taps of the wearer's voice, and those of a sound from outside."""
-        leak, body = (
-            self._acoustics.leak_path(seal_loss_db),
-            self._acoustics.body_path(seal_loss_db),
-        )
-        direct, none = np.eye(1, leak.size, dtype=np.float32)[0], np.zeros_like(leak)
-        # The way from the mouth round to the ear also changes with the sound spoken.
-        at_mouth = [[none, direct / 2], [_MOUTH_GAIN * direct, direct / 2]]
-        voice = at_mouth if mouth else [[body, none], [leak, direct]]
-        # With no seal left at all, the two microphones lie side by side in one sound field.
-        beside = _BESIDE * (seal_loss_db >= self._acoustics.attenuation_db.max())
-        return np.array(voice), np.array([[(1 - beside) * leak, none], [beside * leak, direct]])
 
     def sources(self, size: int, situation: Situation) -> Floats:
         """The voice, noise, bystander, loudspeaker and body noise before any electronics.

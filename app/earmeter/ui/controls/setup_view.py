@@ -70,6 +70,8 @@ class SetupView(QWidget):
         area.setFrameShape(QFrame.Shape.NoFrame)
         self._grid, rows = QGridLayout(), QVBoxLayout(inside)
         rows.setContentsMargins(0, 0, 0, 0)
+        # The scroll area makes room only after a paint, in which new rows would overlap.
+        rows.setSizeConstraint(QVBoxLayout.SizeConstraint.SetMinimumSize)
         rows.addLayout(self._grid)
         rows.addStretch(1)
         area.setWidget(inside)
