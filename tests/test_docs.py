@@ -64,7 +64,7 @@ def users_files(wav, tmp_path):
     (tmp_path / "configs/test.yaml").write_text(
         f"pages: [{{type: mushra, id: t1, reference: 0.wav, stimuli: {{{stimuli}}}}}]"
     )
-    signals.write_sofa(tmp_path / "head.sofa")
+    signals.write_sofa(tmp_path / "head.sofa", range(0, 360, 15))
     (tmp_path / "bass_share.py").write_text(blocks("measures.md", "python")[0])
     for number in range(2):
         wav(f"clean/{number}.wav", clean := np.roll(signals.speech(3), number * RATE))

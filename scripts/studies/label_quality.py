@@ -1,6 +1,6 @@
 """Make and label the quality model's examples, in shards that are kept outside the project.
 
-It takes about an hour and a half on one core, and goes on from wherever it was stopped.
+It takes about three quarters of an hour on one core, and goes on from wherever it was stopped.
 """
 
 import warnings
@@ -17,7 +17,7 @@ from scripts.studies import listening_tests, teachers
 from scripts.studies.corpus import CACHE, Split, read
 from scripts.studies.quality_examples import group
 
-SHARDS: dict[Split, int] = {"validation": 3, "train": 150}
+SHARDS: dict[Split, int] = {"validation": 3, "train": 59}
 GROUPS_IN_A_SHARD = 40
 LABELS = "distill_mos", "dnsmos_pro", "similarity", "pesq_nb", "pesq_wb", "estoi", "coherence"
 

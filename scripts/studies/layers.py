@@ -9,6 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
+from earmeter_dsp.band_network import NEIGHBOURLY
+
 Parameters = dict[str, Any]
 _Batch = TypeVar("_Batch")
 
@@ -51,6 +53,20 @@ def stack(p: Parameters, name: str, x: Any) -> Any:
     return dense(jax.nn.relu(h), p[f"{name}_last"])
 
 
+def band_stack(p: Parameters, by_band: Any, shared: Any) -> Any:
+    """On (..., hops, inputs, 16) and (..., hops, shared inputs)."""
+    x = by_band.swapaxes(-1, -2)
+    neighbours = (shifted(x[..., :NEIGHBOURLY], by, x.ndim - 2) for by in (1, -1))
+    h = dense(jnp.concatenate((x, *neighbours), -1), p["band_first"]) + p["band_identity"].T
+    h += dense(shared, p["band_context"])[..., None, :]
+    for block in range(len(p["band_mix"])):
+        now_and_then = jnp.concatenate((h, shifted(h, 1 << block, h.ndim - 3)), -1)
+        common = dense(h.mean(axis=-2, keepdims=True), p["band_across"][block])
+        hidden = jax.nn.relu(dense(now_and_then, p["band_mix"][block]) + common)
+        h += dense(hidden, p["band_back"][block])
+    return dense(h, p["band_last"]).swapaxes(-1, -2)
+
+
 def descend(
     p: Parameters,
     loss: Callable[[Parameters, _Batch], Any],
@@ -59,6 +75,7 @@ def descend(
     decay: float,
     report: Callable[[Parameters], str],
     rate: float = 2.5e-3,
+    reports: int = 10,
 ) -> Parameters:
     schedule = optax.warmup_cosine_decay_schedule(0, rate, 100, steps, 2e-5)
     matrices = jax.tree.map(lambda w: optax.contrib.MuonDimensionNumbers(w.ndim - 2, w.ndim - 1), p)
@@ -75,7 +92,7 @@ def descend(
 
     for done in range(1, steps + 1):
         p, state = step(p, state, batch())
-        if done % (steps // 10) == 0:
+        if done % (steps // reports) == 0:
             print(f"step {done}, {time.monotonic() - started:.0f} s: {report(p)}", flush=True)
     return p
 

@@ -19,7 +19,7 @@ from earmeter_dsp.window import FULL_WINDOW
 from scripts.studies import layers
 from scripts.studies.corpus import ROOT, Split, corpus
 from scripts.studies.estimator_examples import FEATURE_STEP, PER_PLACE, Examples, examples
-from scripts.studies.layers import Parameters, dense, shifted
+from scripts.studies.layers import Parameters, dense
 
 BATCH = 12
 
@@ -58,28 +58,11 @@ def initial(random: np.random.Generator) -> Parameters:
     }
 
 
-def _band_stack(p: Parameters, by_band: Any, shared: Any) -> Any:
-    x = by_band.swapaxes(-1, -2)
-    x = jnp.concatenate((x, *(shifted(x[..., :NEIGHBOURLY], by, 3) for by in (1, -1))), -1)
-    h = (
-        dense(x, p["band_first"])
-        + p["band_identity"].T
-        + dense(shared, p["band_context"])[..., None, :]
-    )
-    for block in range(len(p["band_mix"])):
-        now_and_then = jnp.concatenate((h, shifted(h, 1 << block, 2)), -1)
-        common = dense(h.mean(axis=3, keepdims=True), p["band_across"][block])
-        h += dense(
-            jax.nn.relu(dense(now_and_then, p["band_mix"][block]) + common), p["band_back"][block]
-        )
-    return dense(h, p["band_last"]).swapaxes(-1, -2)
-
-
 def forward(p: Parameters, batch: Examples) -> tuple[Any, Any, Any, formulas.Guess, Any]:
     features = batch.features.astype(jnp.float32) * FEATURE_STEP
     voice, cues = features[..., :VOICE_FEATURES], features[..., VOICE_FEATURES:]
     state = layers.stack(p, "voice", voice)
-    rows = _band_stack(p, *formulas.band_inputs(voice, state, cues))
+    rows = layers.band_stack(p, *formulas.band_inputs(voice, state, cues))
     rows = rows.at[..., formulas.LEVEL, :].set(batch.level_db.astype(jnp.float32))
     together = formulas.PRESENCE_GAIN * rows[..., formulas.PRESENCE, :].mean(axis=(1, 3))[:, None]
     # A trace of every hop counts, so that a window where nothing was heard still teaches.

@@ -90,17 +90,19 @@ def test_a_file_without_its_namesake_is_named_and_the_page_keeps_names_as_text(
     )
 
 
-def test_a_second_opinion_that_disagrees_withholds_the_verdict(command, wav):
-    clean = signals.speech(12)
-    chopped = clean * (1 + signals.tone(12, 4, 1)) ** 4  # such a rhythm pleases SRMR
-    files = (
-        wav("a.wav", noisy(clean)),
-        wav("b.wav", chopped),
-        "--metric",
-        "srmr",
-        "--format",
-        "json",
-    )
+LOUDNESS = """
+import earmeter
+class Loudness(earmeter.SoundMeasure):
+    def score_sound(self, sound):
+        return float(sound.std())
+"""
+
+
+def test_a_second_opinion_that_disagrees_withholds_the_verdict(command, wav, tmp_path):
+    clean = signals.speech(8)
+    (tmp_path / "loudness.py").write_text(LOUDNESS)
+    files = wav("a.wav", noisy(clean)), wav("b.wav", 2 * (clean + signals.white(8, 0.05)))
+    files += "--metric", "loudness.py", "--format", "json"
     assert lines(command("compare", *files))[-1]["verdict"] == "better"
     summary = lines(command("compare", *files, "--reference", wav("clean.wav", clean)))[-1]
     assert (summary["verdict"], summary["dissent"][0]) == ("cannot tell yet", "estoi")

@@ -55,7 +55,7 @@ def test_headset_finds_its_earpiece_calibrated(command, given):
 def test_another_preset_keeps_the_roles_and_the_calibration(command, tmp_path):
     expected = signals.readings(PAIR, "tuning", calibration=CALIBRATION)[-1].scores
     found = last(command("monitor", "--file", "R", "--preset", "tuning", "--format", "json"))
-    assert found["scores"] == pytest.approx(expected, abs=1e-5)
+    assert found["scores"] == pytest.approx(expected, rel=1e-6, abs=1e-5)  # single precision
     command("enhance", "R", "out.wav", "--preset", "tuning")
     enhanced = soundfile.read(tmp_path / "out.wav")[0]
     np.testing.assert_allclose(enhanced, earmeter.enhance(PAIR, RATE), atol=1e-6)

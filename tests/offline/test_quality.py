@@ -3,8 +3,11 @@ import json
 import numpy as np
 import pytest
 import soxr
+from hypothesis import given
+from hypothesis import strategies as st
 
 import earmeter
+from earmeter.sources import demo_sounds
 from scripts.studies import check_quality, damage
 from tests import signals
 from tests.signals import RATE, needs_data, speech, white
@@ -41,6 +44,43 @@ def test_clean_speech_cannot_be_flattered():
         for name, gains in check_quality.gains_by_flattery().items()
         if gains.max() > 3
     } == {}
+
+
+@needs_data
+def test_clean_voices_score_high_in_any_language_and_at_any_pitch():
+    assert np.mean(check_quality.clean_scores() >= 70) >= 0.95
+
+
+@needs_data
+def test_a_tilt_hardly_moves_it():
+    assert np.abs(check_quality.moves_by_tilt()).max() <= 8
+
+
+def sounds():
+    """Clean speech, or speech in noise."""
+    return st.builds(
+        lambda voice, level: speech(4, (voice,)) + white(4, level),
+        st.sampled_from(demo_sounds.VOICES),
+        st.sampled_from((0, 0.001, 0.01)),
+    )
+
+
+@given(sounds(), st.floats(0.07, 3), st.floats(-0.3, 0.3))
+def test_a_dc_offset_does_not_matter_whenever_it_starts(x, start_s, offset):
+    shifted = x + offset * (np.arange(x.size) > start_s * RATE)
+    assert quality(shifted) == pytest.approx(quality(x), abs=4)
+
+
+@given(sounds(), st.integers(0, 5 * RATE), st.integers(0, RATE))
+def test_silence_before_and_after_does_not_matter(x, before, after):
+    assert quality(np.pad(x, (before, after))) == pytest.approx(quality(x), abs=4)
+
+
+@given(sounds(), st.sampled_from((11025, 16000, 44100, 48000)))
+def test_narrow_band_speech_scores_the_same_in_a_file_of_any_rate(x, rate):
+    narrow = soxr.resample(x, RATE, 8000)
+    expected = quality(narrow, 8000)
+    assert quality(soxr.resample(narrow, 8000, rate), rate) == pytest.approx(expected, abs=2)
 
 
 def test_noise_clipping_and_lost_bandwidth_each_lower_it():

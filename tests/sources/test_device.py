@@ -25,15 +25,14 @@ from tests.sound_card import RATE
 
 @pytest.fixture
 def captured(monkeypatch):
-    """Every block that reaches a monitor after its warm-up."""
-    blocks, push = [], earmeter.Monitor.push
+    """Every block that a session gives its monitor."""
+    blocks, take = [], earmeter.Monitor.take
 
     def tapped(self, block):
-        if self.rig.gate:
-            blocks.append(np.array(block))
-        return push(self, block)
+        blocks.append(np.array(block.samples))
+        return take(self, block)
 
-    monkeypatch.setattr(earmeter.Monitor, "push", tapped)
+    monkeypatch.setattr(earmeter.Monitor, "take", tapped)
     return blocks
 
 

@@ -1,6 +1,8 @@
 """The headset simulator."""
 
 import csv
+import gc
+import weakref
 
 import numpy as np
 import pytest
@@ -9,7 +11,9 @@ from scipy import signal
 
 import earmeter
 from earmeter.sources.headset import HeadsetSource
+from earmeter_dsp.headset_simulator.acoustics import Acoustics
 from earmeter_dsp.headset_simulator.electronics import Faults
+from earmeter_dsp.headset_simulator.headset import Headset
 from scripts.studies import check_simulator, real_pairs
 from tests.signals import RATE, needs_data, speech, white, worn
 
@@ -122,3 +126,16 @@ def test_simulate_lists_the_faults_that_it_drew(command, wav, tmp_path):
             assert -36 < db(*noise.T) - float(row["gain_db"]) < -14
     assert "FILE@DB" in command(*scene, "--force", "--playback", "a.wav", status=2).stderr
     assert "need --scene headset" in command("simulate", "other", "--faults", status=2).stderr
+
+
+def test_a_headset_is_freed_without_the_garbage_collector():
+    """Each holds minutes of sound, so a set of them must not pile up."""
+    random = np.random.default_rng(0)
+    gc.disable()
+    try:
+        headset = Headset(Acoustics.random(random, "earplug"), Faults(), random, speech(1), [])
+        alive = weakref.ref(headset)
+        del headset
+        assert alive() is None
+    finally:
+        gc.enable()

@@ -23,6 +23,7 @@ from earmeter.ui.shell.window import Window
 from tests import signals
 
 KEYS = [*"1212121212dpfnamchul", "space", "Escape", "Escape", "plus", "minus", "comma", "ctrl+z"]
+LEAST_ARRANGEMENTS = 10
 MENU_KEYS = "Open every panel", "Reset the layout", "Binaural", "Headset"
 
 
@@ -78,7 +79,10 @@ class Monkey:
 
     def act(self, actions):
         try:
-            for _ in range(actions):
+            for done in range(4 * actions):
+                # Timing decides what each action meets, so a run that has seen little goes on.
+                if done >= actions and self.floated and len(self.arrangements) > LEAST_ARRANGEMENTS:
+                    break
                 subprocess.run(["xdotool", *map(str, self._action())], check=True)
                 time.sleep(self.random.choice((0, 0.01, 0.1)))
                 self.looked.clear()

@@ -23,8 +23,8 @@ class Assessment:
     """One measure on one stretch of speech.
 
     Frames overlap, so they are not independent samples. The interval is therefore a jackknife's,
-    which leaves out about a second at a time, or a fifth of a short sound. Assessments with an equal `speech` are of the very
-    same words at the same times, and can be compared part by part.
+    which leaves out about a second at a time, or a fifth of a short sound. Assessments with an
+    equal `speech` are of the very same words at the same times, and can be compared part by part.
     """
 
     def __init__(

@@ -2,20 +2,15 @@
 
 from statistics import fmean
 
-import numpy as np
-
-from earmeter.measures.hops import Hops, filterbank_of
+from earmeter.measures.hops import Hops
 from earmeter.measures.kept_rows import KeptRows
 from earmeter.measures.measure import Measure
-from earmeter.weights import estimator_weights, quality_weights
+from earmeter.weights import quality_weights
 from earmeter_dsp.core import Floats, hops
-from earmeter_dsp.quality.score import ROW, QualityRows, judge
-from earmeter_dsp.srmr.metric import Limit, Metric
-from earmeter_dsp.srmr.ratio import scorer
+from earmeter_dsp.quality.score import QualityRows, window_quality
 from earmeter_dsp.window import split_windows
 
 QUALITY = "quality"
-_NORM = Metric(16000, 40, limit=Limit(30, "band-average"))
 _LEAST_HOPS = hops(0.5)
 
 
@@ -29,18 +24,16 @@ class Quality(Measure):
         "An estimate of how good the speech sounds. "
         "Clean speech is near 90, and real in-ear speech about 25."
     )
-    needs = "speech", _NORM
+    needs = "speech", "samples"
 
     def prepare(self) -> None:
-        self._network = QualityRows(quality_weights(), estimator_weights().voice)
-        self._bank = filterbank_of(_NORM, self.source_rate)
+        self._network = QualityRows(quality_weights())
 
     def reset(self) -> None:
         self._network.reset()
 
     def rows(self, channel: Hops) -> Floats:
-        frames = channel.modulation[self._bank].reshape(channel.count, -1)
-        return np.concatenate((self._network.push(channel.audio, channel.voice), frames), axis=1)
+        return self._network.push(channel.samples, channel.voice)
 
     def score(self, rows: Floats) -> float:
         return fmean(map(self._of_window, split_windows(rows)))
@@ -56,5 +49,4 @@ class Quality(Measure):
         return {key: f"{microphone} quality"}
 
     def _of_window(self, rows: Floats) -> float:
-        norm = scorer(_NORM, self._bank[0])(np.ascontiguousarray(rows[:, ROW:])).score
-        return judge(quality_weights(), rows[:, :ROW], norm).score
+        return window_quality(quality_weights(), rows)

@@ -1,61 +1,71 @@
-"""The quality network: a causal stack on each hop, and a head on its mean over the speech."""
+"""The quality network: a causal stack that all bands share, and a head on its mean output."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from math import log, tanh
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from earmeter_dsp.core import Floats
-from earmeter_dsp.network import Stack, StackWeights, dense, named
-from earmeter_dsp.quality.features import QualityFeatures
+from earmeter_dsp.band_network import BandStack, BandWeights
+from earmeter_dsp.core import Floats, kernel
+from earmeter_dsp.network import dense, named
+from earmeter_dsp.quality.features import BANDS, quality_features
 from earmeter_dsp.speech_gate import Voice
 
-ROW = 64
+BAND_OUTPUTS = 16
+ROW = BAND_OUTPUTS * BANDS
+"""The outputs of the stack for one hop."""
+# docs/models.md says how these were chosen.
+_STEP_AT, _STEP_WIDTH, _STEP_SHARE = 0.63, 0.1, 0.3
 
 
 class QualityWeights(NamedTuple):
-    stack: StackWeights
+    stack: BandWeights
     head_hidden: Floats
     head_last: Floats
 
     @classmethod
     def named(cls, arrays: Mapping[str, Floats]) -> Self:
-        stack = StackWeights(*named(arrays, "stack", StackWeights._fields))
+        stack = BandWeights(*named(arrays, "band", BandWeights._fields))
         return cls(stack, *named(arrays, "head", ("hidden", "last")))
 
 
-@dataclass(frozen=True, slots=True)
-class Quality:
-    score: float
-    """From 0 to 100."""
-
-
 class QualityRows:
-    def __init__(self, weights: QualityWeights, voice: StackWeights) -> None:
-        self._features, self._stack = QualityFeatures(voice), Stack(weights.stack)
+    def __init__(self, weights: QualityWeights) -> None:
+        self._stack = BandStack(weights.stack)
 
     def reset(self) -> None:
         """Forget all audio so far."""
-        self._features.reset()
         self._stack.reset()
 
-    def push(self, audio: Floats, voice: Voice) -> Floats:
-        """Shape (hops, ROW)."""
-        return np.maximum(self._stack.push(self._features.push(audio, voice)), 0)
+    def push(self, samples: Floats, voice: Voice) -> Floats:
+        """From samples (hops, HOP) and the gate's findings in them, to (hops, ROW)."""
+        return self._stack.push(*quality_features(samples, voice)).reshape(len(samples), ROW)
 
 
-def srmr_input(srmr_norm: float) -> float:
-    return min(max(log(srmr_norm) - 0.8, -1.5), 1)
+@kernel
+def _head(rows: Floats, to_hidden: Floats, to_last: Floats) -> float:
+    mean = np.zeros(ROW, np.float32)
+    for hop in range(len(rows)):
+        for n in range(ROW):
+            mean[n] += max(rows[hop, n], np.float32(0)) / np.float32(len(rows))
+    hidden, last = np.empty(to_hidden.shape[1], np.float32), np.empty(to_last.shape[1], np.float32)
+    dense(mean, to_hidden, True, hidden)
+    dense(hidden, to_last, False, last)
+    return float(last[0])
 
 
-def judge(weights: QualityWeights, rows: Floats, srmr_norm: float) -> Quality:
-    """From the rows of a window of speech, and the SRMRnorm of that window."""
-    x = np.zeros(ROW + 2, np.float32)
-    x[:-2], x[-1] = np.add.reduce(rows) / len(rows), srmr_input(srmr_norm)
-    hidden = np.empty(weights.head_hidden.shape[1], np.float32)
-    last = np.empty(weights.head_last.shape[1], np.float32)
-    dense(x, weights.head_hidden, True, hidden)
-    dense(hidden, weights.head_last, False, last)
-    return Quality(50 + 50 * tanh(float(last[0]) / 2))
+def on_listeners_scale(share: Any) -> Any:
+    """From the network's output to the score, both from 0 to 1. It takes NumPy's or JAX's arrays.
+
+    The teachers fall evenly with damage. Listeners rate all that is nearly clean high, and drop
+    steeply once damage is plain.
+    """
+    xp = share.__array_namespace__()
+    step = (1 + xp.tanh((share - _STEP_AT) / _STEP_WIDTH)) / 2
+    return (1 - _STEP_SHARE) * share + _STEP_SHARE * step
+
+
+def window_quality(weights: QualityWeights, rows: Floats) -> float:
+    """The score from 0 to 100, from the rows of a window of speech."""
+    odds = _head(rows, weights.head_hidden, weights.head_last)
+    return 100 * float(on_listeners_scale((1 + np.tanh(odds / 2)) / 2))
