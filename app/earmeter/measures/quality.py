@@ -22,7 +22,7 @@ class Quality(Measure):
     limits = usual = 0, 100
     about = (
         "An estimate of how good the speech sounds. "
-        "Clean speech is near 90, and real in-ear speech about 25."
+        "Clean speech is near 90, and real in-ear speech about 30."
     )
     needs = "speech", "samples"
 
