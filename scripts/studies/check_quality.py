@@ -189,6 +189,13 @@ def moves_by_tilt(split: Split = "test") -> Doubles:
     )
 
 
+def moves_by_shift(split: Split = "test") -> Doubles:
+    """What a part of a hop of leading silence adds to each clean talker's score."""
+    return np.array(
+        [[_score(np.pad(x, (n, 0))) - _score(x) for n in (300, 700)] for x in _talkers(split, 99)]
+    )
+
+
 def against_listeners() -> None:
     peers = {"pesq-wb": "pesq", "distill-mos": "distillmos", "dnsmos": "speechmos"}
     names = ["quality", *(name for name, module in peers.items() if find_spec(module))]
@@ -206,6 +213,8 @@ def against_damage(split: Split) -> None:
     print(f"{len(clean)} clean voices: medians {np.median(clean, axis=0).round()}", end=", ")
     print(f"70 or more in {np.mean(clean >= 70, axis=0).round(3)}")
     print(f"a tilt moves them by {moves.mean():.1f} on average, and {moves.max():.1f} at most")
+    shifts = moves_by_shift(split)
+    print(f"a shift by {np.sqrt(np.mean(shifts**2)):.1f} RMS, and {abs(shifts).max():.1f} at most")
     for kind in damage.GRADED:
         print(f"{kind.__name__:15}", as_damage_grows(kind, split).round(1))
     for name, gains in gains_by_flattery(split).items():

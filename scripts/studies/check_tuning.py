@@ -70,14 +70,14 @@ def recordings(
 
 
 def gains(objective: str, split: Split = "test", start: Values = POOR) -> list[dict[str, object]]:
-    """What tuning changes, against the voice at the mouth."""
+    """What the best values found change, kept or not, against the voice at the mouth."""
     rows = []
     for kind, stems in recordings(corpus(split), 10, np.random.default_rng(0)):
         mixture = stems.sum(axis=0)
         tuned = earmeter.tune(mixture, RATE_HZ, values=start, objective=objective)
         before, after = (
             _intrusive(stems[0, :, 1], earmeter.enhance(mixture, RATE_HZ, values=values))
-            for values in (start, tuned.values)
+            for values in (start, tuned.best)
         )
         names, changes = (
             ("pesq_wb", "pesq_nb", "stoi", "estoi", "fwsnrseg_db"),

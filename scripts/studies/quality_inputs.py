@@ -138,8 +138,8 @@ def _pair(random: Generator) -> tuple[Floats, Floats, float, float]:
         return unit(how(sound, severity, data, np.random.default_rng(seed)))
 
     seed = int(random.integers(1 << 30))
-    if kind < 0.45:  # more of the same damage is worse
-        how, mild = pick(damage.GRADED, random), random.uniform(0, 0.8)
+    if kind < 0.45:  # more of the same damage is worse, which the teachers miss for a lost bass
+        how, mild = pick((*damage.GRADED, *[damage.high_pass] * 4), random), random.uniform(0, 0.8)
         step = min(random.uniform(0.2, 0.5), 1 - mild)
         first = spoilt(clean, how, mild, seed) if mild > 0.1 else clean
         return first, spoilt(clean, how, mild + step, seed), -1, -0.12 * step
@@ -167,6 +167,25 @@ def pairs(number: int, count: int = 500) -> dict[str, Any]:
         return _stacked(inputs)._asdict() | {"bounds": np.array(bounds, np.float32)}
 
     return _cached(f"pairs-{number}", make)
+
+
+def _shifted(random: Generator) -> tuple[Floats, Floats]:
+    data, sound = corpus("train"), clean_voice("train", random)
+    for most in pick(((), (0.3,), (0.3,), (1,), (1, 0.5)), random):
+        how = pick((*damage.GRADED, *[damage.hiss, damage.noise, damage.suppression] * 4), random)
+        sound = unit(how(sound, most * random.random(), data, random))
+    by = int(random.integers(1, HOP))
+    return sound, np.pad(sound, (by, 0))[:SIZE] if random.random() < 0.5 else np.roll(sound, -by)
+
+
+def shifted_pairs(number: int, count: int = 500) -> dict[str, Any]:
+    """The same sound twice, cut into hops at different places: inputs (count, 2, ...)."""
+
+    def make() -> dict[str, Any]:
+        made = (_shifted(np.random.default_rng((8, number, place))) for place in range(count))
+        return _stacked(_stacked(map(inputs_of, pair)) for pair in made)._asdict()
+
+    return _cached(f"shifted-{number}", make)
 
 
 if __name__ == "__main__":

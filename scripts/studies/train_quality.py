@@ -31,10 +31,10 @@ Arrays = dict[str, Any]
 
 TAUGHT = "taught"
 """The fold that has learnt from the teachers alone."""
-STEPS, TUNING_STEPS = 40_000, 1200
+STEPS, TUNING_STEPS = 40_000, 1500
 WIDTH, BLOCKS = 32, 5
-PAIR_SHARDS = 20
-LABELLED, PAIRS, RATED = 20, 4, 8  # in a batch
+PAIR_SHARDS, SHIFTED_SHARDS = 24, 20
+LABELLED, PAIRS, SHIFTED, RATED = 20, 4, 6, 8  # in a batch
 HEARD = 7  # of the labelled ones, by the teachers themselves
 _TARGET_WEIGHTS = jnp.array([1, 0.3, 0.1, 0.3, 0.2, 0.1, 0.3, 0.2])
 _TEST_SHARES = 0.25, 0.35, 0.28, 0.06, 0.06  # of the rated examples; the last two tests are small
@@ -69,6 +69,11 @@ def _pairs() -> Arrays:
     return _joined(map(quality_inputs.pairs, range(PAIR_SHARDS)))
 
 
+@cache
+def _shifted() -> Arrays:
+    return _joined(map(quality_inputs.shifted_pairs, range(SHIFTED_SHARDS)))
+
+
 def forward(p: Parameters, inputs: Inputs) -> tuple[Any, Any]:
     """The targets of each window, and those of each hop."""
     features = (x.astype(jnp.float32) * FEATURE_STEP for x in (inputs.by_band, inputs.shared))
@@ -81,7 +86,7 @@ def forward(p: Parameters, inputs: Inputs) -> tuple[Any, Any]:
 
 
 def _loss(p: Parameters, batch: Arrays) -> Any:
-    """Labelled examples come first, then pairs, and then any rated ones."""
+    """Labelled examples come first, then ordered pairs, shifted pairs, and any rated ones."""
     said, by_hop = forward(p, Inputs(*(batch[name] for name in Inputs._fields)))
     errors = optax.huber_loss(said[:LABELLED], batch["targets"], delta=0.15).mean(axis=0)
     hop_errors = optax.huber_loss(by_hop[:LABELLED], batch["by_hop"], delta=0.5)
@@ -89,9 +94,11 @@ def _loss(p: Parameters, batch: Arrays) -> Any:
     least, most = batch["bounds"].T
     outside = jax.nn.relu(second - first - most) + jax.nn.relu(least - second + first)
     loss = 50 * errors @ _TARGET_WEIGHTS + 4 * hop_errors.mean() + 10 * outside.mean()
+    scores = on_listeners_scale(said[LABELLED + 2 * PAIRS :, 0])
+    loss += 7 * jnp.abs(jnp.diff(scores[: 2 * SHIFTED].reshape(SHIFTED, 2))).mean()
     if "ratings" in batch:
         # Each test has its own scale, so only differences within one are compared.
-        misses = on_listeners_scale(said[LABELLED + 2 * PAIRS :, 0]) - batch["ratings"]
+        misses = scores[2 * SHIFTED :] - batch["ratings"]
         loss += 14 * optax.huber_loss(misses - misses.mean(), delta=0.15).mean()
     return loss
 
@@ -104,9 +111,10 @@ def _batch(random: np.random.Generator, tests: Sequence[str]) -> Arrays:
             part.append(data[name][chosen, guise] if name in Inputs._fields else data[name][chosen])
     pairs = _pairs()
     paired = random.integers(len(pairs["bounds"]), size=PAIRS)
+    shifted = random.integers(len(_shifted()["weights"]), size=SHIFTED)
     batch = {"bounds": pairs["bounds"][paired]}
     for name in Inputs._fields:
-        parts[name].extend(pairs[name][paired])
+        parts[name].extend((*pairs[name][paired], *_shifted()[name][shifted]))
     if tests:
         shares = np.array([_TEST_SHARES[TESTS.index(test)] for test in tests])
         rated = _rated(tests[random.choice(len(tests), p=shares / shares.sum())])
@@ -179,7 +187,7 @@ def main() -> None:
     for fold in options.folds:
         p = {name: jnp.asarray(w, jnp.float32) for name, w in read_arrays(taught).items()}
         batch = partial(_batch, random, [test for test in TESTS if test != fold])
-        p = descend(p, _loss, batch, TUNING_STEPS, 0.1, _report, rate=4e-4, reports=1)
+        p = descend(p, _loss, batch, TUNING_STEPS, 0.1, _report, rate=5e-4, reports=1)
         del p["by_hop"]
         write_arrays(weights_path("quality", fold), halved(p))
 

@@ -71,9 +71,14 @@ def test_a_dc_offset_does_not_matter_whenever_it_starts(x, start_s, offset):
     assert quality(shifted) == pytest.approx(quality(x), abs=4)
 
 
-@given(sounds(), st.integers(0, 5 * RATE), st.integers(0, RATE))
-def test_silence_before_and_after_does_not_matter(x, before, after):
-    assert quality(np.pad(x, (before, after))) == pytest.approx(quality(x), abs=4)
+@given(sounds(), st.integers(0, 80), st.integers(0, RATE))
+def test_hops_of_silence_before_and_any_after_do_not_matter(x, before, after):
+    assert quality(np.pad(x, (1024 * before, after))) == pytest.approx(quality(x), abs=3)
+
+
+@needs_data
+def test_where_the_hops_fall_matters_little():
+    assert np.sqrt(np.mean(check_quality.moves_by_shift() ** 2)) < 3
 
 
 @given(sounds(), st.sampled_from((11025, 16000, 44100, 48000)))

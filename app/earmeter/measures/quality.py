@@ -24,6 +24,7 @@ class Quality(Measure):
         "An estimate of how good the speech sounds. "
         "Clean speech is near 90, and real in-ear speech about 30."
     )
+    system_error = 5.0  # docs/measurements.md says how it was found
     needs = "speech", "samples"
 
     def prepare(self) -> None:

@@ -59,6 +59,8 @@ class Tuned:
     """Of the best found against the start, on the held-out part."""
     opinions: dict[str, tuple[float, float, float]]
     """Each second opinion on the held-out part: raw, at the start, and with the best found."""
+    best: dict[str, float] = field(repr=False)
+    """The best values found, even if their gain did not hold."""
 
     @property
     def summary(self) -> str:
@@ -249,6 +251,7 @@ def search(
     return Tuned(
         best if held else dict(start), held, objective.name, (first, best_score), (before, after),
         objective.seconds, scores, (objective.searched(None), raw), check.comparison, opinions,
+        best,
     )  # fmt: skip
 
 
