@@ -17,7 +17,7 @@ from earmeter_dsp.binaural.listener import understood
 from earmeter_dsp.core import Flags
 from earmeter_dsp.spectra import RATE_HZ
 from scripts.studies import noises
-from scripts.studies.check_blind import Room, WINDOW, cases
+from scripts.studies.check_blind import WINDOW, Room, cases
 from scripts.studies.corpus import DATA, ROOT, Split, corpus, read
 
 LABELS = "model-labelled keywords"
