@@ -21,7 +21,6 @@ from earmeter.cli import (
     report,
     score,
     simulate,
-    sti,
     train,
     tune,
 )
@@ -47,7 +46,6 @@ for command in (
     compare.compare,
     headset.headset,
     intelligibility.intelligibility,
-    sti.sti,
     parameters.parameters,
     enhance.enhance,
     tune.tune,
