@@ -23,7 +23,6 @@ from earmeter.measures.assessment import Assessment
 from earmeter.measures.quality import Quality
 from earmeter.settings.catalogue import load_measure
 from earmeter.sinks.rows import print_table
-from earmeter.sources.sounds import read_sound
 from earmeter.tuning.comparison import compare_pairs
 from earmeter.tuning.file_pairs import FilePair, score_pair
 from earmeter_dsp.core import Doubles, Floats
@@ -71,7 +70,7 @@ def correlation(name: str, test: str) -> float | None:
     """Pearson's r with the listeners, over files. None if the test has no references for it."""
     rated = stimuli(test)
     if name == "dnsmos":
-        scores = [dnsmos(read_sound(one.file)) for one in rated]
+        scores = [dnsmos(read(one.file)) for one in rated]
     elif name.startswith("pesq") and not rated[0].reference:
         return None
     else:

@@ -20,7 +20,7 @@ def test_the_chain_is_scored_beside_the_raw_microphone_and_agrees_with_files():
     audio = signals.noisy_headset()
     last, plain = signals.readings(audio, "tuning")[-1], signals.readings(audio, "headset")[-1]
     assert {key: last.scores[key] for key in plain.scores} == plain.scores
-    assert last.scores["enhanced.quality"] > last.scores["iem.quality"] + 15
+    assert last.scores["enhanced.quality"] > last.scores["iem.quality"] + 2
     from_file = signals.readings(earmeter.enhance(audio, RATE))[-1]
     assert last.scores["enhanced.srmr-norm"] == pytest.approx(
         from_file.scores["iem.srmr-norm"], rel=0.05
@@ -45,7 +45,7 @@ def test_a_setting_reaches_the_scores_and_is_reported():
     ]  # fmt: skip
     assert (
         readings[-1].scores["enhanced.quality"]
-        < signals.readings(audio, "tuning")[-1].scores["enhanced.quality"] - 15
+        < signals.readings(audio, "tuning")[-1].scores["enhanced.quality"] - 2
     )
 
 

@@ -129,8 +129,9 @@ def test_a_nan_or_a_burst_spoils_one_window_at_most(value, samples):
     spoilt = clean.copy()
     spoilt[6 * 16000 : 6 * 16000 + samples] = value * np.sign(signals.white(1)[:samples, None])
     good, bad = (signals.readings(audio, "tuning") for audio in (clean, spoilt))
-    after = round(12.5 / 0.064)
-    for key in ("iem.srmr-iem", "oem.srmr-norm", "iem.quality"):
+    # The quality network remembers 2 s more than its window.
+    for key, after_s in (("iem.srmr-iem", 12.5), ("oem.srmr-norm", 12.5), ("iem.quality", 14.5)):
+        after = round(after_s / 0.064)
         assert bad[after].scores[key] == pytest.approx(good[after].scores[key], rel=0.1)
 
 
