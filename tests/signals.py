@@ -57,6 +57,10 @@ def at(sound, azimuth_deg):
     return signal.fftconvolve(sound[:, None], kemar().response(azimuth_deg).T, axes=0)[: sound.size]
 
 
+def convolved(sound, response):
+    return signal.oaconvolve(sound, response)[: sound.size]
+
+
 def twice(sound):
     return np.column_stack((sound, sound))
 

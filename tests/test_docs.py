@@ -64,6 +64,7 @@ def users_files(wav, tmp_path):
     (tmp_path / "configs/test.yaml").write_text(
         f"pages: [{{type: mushra, id: t1, reference: 0.wav, stimuli: {{{stimuli}}}}}]"
     )
+    wav("hall.wav", signals.white(1, 0.1) * np.geomspace(1, 1e-3, RATE))
     signals.write_sofa(tmp_path / "head.sofa", range(0, 360, 15))
     (tmp_path / "bass_share.py").write_text(blocks("measures.md", "python")[0])
     for number in range(2):

@@ -101,7 +101,7 @@ def test_a_manifest_or_a_table_of_ratings_with_any_damage(tmp_path, damage):
     rows = "".join(f"a.wav,a.wav,n{n % 2},0.{n},a.wav,{n}\n" for n in range(12))
     path = tmp_path / "t.csv"
     path.write_bytes(damaged(f"speech,noise,noise_name,score,file,rating\n{rows}".encode(), damage))
-    assert outcome(lambda: Manifest(path, "score", ["n1"]))
+    assert outcome(lambda: Manifest(path, "score", {"noise_name": ["n1"]}))
     assert outcome(lambda: read_ratings(path, (), None))
 
 

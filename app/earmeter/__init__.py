@@ -8,6 +8,7 @@ from earmeter.errors import InputError
 if TYPE_CHECKING:
     from earmeter.engine.monitor import Monitor
     from earmeter.engine.reading import Reading
+    from earmeter.lab.simulate_one import simulate
     from earmeter.measures.hops import Hops
     from earmeter.measures.measure import Measure
     from earmeter.measures.sound_measure import SoundMeasure
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from earmeter.offline.intelligibility import intelligibility
     from earmeter.offline.quality import quality
     from earmeter.offline.srmr import srmr
+    from earmeter.offline.sti import sti
     from earmeter.tuning.comparison import compare
     from earmeter.tuning.live import Live
     from earmeter.tuning.search import tune
@@ -36,7 +38,9 @@ __all__ = [
     "headset",
     "intelligibility",
     "quality",
+    "simulate",
     "srmr",
+    "sti",
     "tune",
 ]
 
@@ -57,6 +61,8 @@ _HOMES = {
     "headset": ".offline.headset",
     "quality": ".offline.quality",
     "srmr": ".offline.srmr",
+    "sti": ".offline.sti",
+    "simulate": ".lab.simulate_one",
 }
 
 

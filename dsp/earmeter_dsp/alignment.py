@@ -6,10 +6,9 @@ import numpy as np
 from scipy import fft
 from scipy.ndimage import uniform_filter1d
 
-from earmeter_dsp.binaural.reference import find_delay
 from earmeter_dsp.core import Floats, segment
-from earmeter_dsp.spectra import RATE_HZ, STEP
-from earmeter_dsp.spectrogram import stft, stft_in_pieces
+from earmeter_dsp.spectra import FRAME, RATE_HZ, STEP
+from earmeter_dsp.spectrogram import istft, stft, stft_in_pieces
 
 _BINS = slice(4, 128)  # 125 Hz to 4 kHz
 # What changes slowly in time or frequency is much alike in any two sentences, so it is taken off.
@@ -20,6 +19,11 @@ _FINE_STEP = 32  # 2 ms
 # 3 s of the same speech pass it after every kind of damage, and mostly at an SNR of -10 dB.
 _CLEAR_PEAK = 7.0
 _NO_DELAY = 4 * STEP  # chance would seldom put the peak this near zero
+# A direct sound is this much over the arrivals of the 32 ms on either side of it. Chance and a
+# plain tail reach about 20.
+_DIRECT_SOUND, _BESIDE = 30.0, 512
+_ONSET_RISE, _ONSET_TAPS = 1.5, 1024  # a hall's response rises by this much from 64 ms to the next
+_CLEAR_ONSETS = 4.5  # standard deviations of the correlation over all lags
 
 
 class Delay(NamedTuple):
@@ -29,11 +33,37 @@ class Delay(NamedTuple):
     """Whether the two match there far better than chance would have it."""
 
 
+def _flattened(x: Floats) -> Floats:
+    """(channels, n) with every bin of its STFT made equally loud, so no burst prevails."""
+    spectra = stft(segment(x, 0, -(-x.shape[1] // STEP) * STEP), FRAME)
+    size = np.abs(spectra)
+    return istft(spectra / (size + 0.1 * size.mean(axis=1, keepdims=True) + np.float32(1e-20)))
+
+
+def _arrivals(reference: Floats, ears: Floats, most: int) -> Floats:
+    """How strongly the reference arrives at the ears, at each lag from -`most` to `most`."""
+    size = fft.next_fast_len(max(reference.size, ears.shape[1]) + STEP + most, real=True)
+    source, heard = (fft.rfft(_flattened(x), size) for x in (reference[None], ears))
+    lags = np.roll(fft.irfft(heard * source.conj(), size), most, axis=1)[:, : 2 * most + 1]
+    return np.asarray(np.sum(lags**2, axis=0))
+
+
+def _strongest_delay(reference: Floats, ears: Floats, most: int) -> int:
+    """By how many samples the strongest arrival at the ears, (n ears, n), lags the reference."""
+    return int(_arrivals(reference, ears, most).argmax()) - most
+
+
+def _onsets(sound: Floats) -> Floats:
+    """A spectrogram without its trend in time, with every bin as strong: (frames, bins)."""
+    onsets = np.concatenate([np.abs(part[:, _BINS]) ** 0.4 for part in stft_in_pieces(sound)])
+    onsets -= uniform_filter1d(onsets, _TREND_FRAMES, axis=0)
+    onsets /= onsets.std(axis=0) + 1e-20
+    return np.asarray(onsets)
+
+
 def _detail(sound: Floats) -> Floats:
-    """The onsets and harmonics of a spectrogram, with every bin as strong: (frames, bins)."""
-    detail = np.concatenate([np.abs(part[:, _BINS]) ** 0.4 for part in stft_in_pieces(sound)])
-    detail -= uniform_filter1d(detail, _TREND_FRAMES, axis=0)
-    detail /= detail.std(axis=0) + 1e-20
+    """The onsets and harmonics of a spectrogram: (frames, bins)."""
+    detail = _onsets(sound)
     detail -= 0.9 * uniform_filter1d(detail, _TREND_BINS, axis=1)
     return np.asarray(np.tanh(detail / (detail.std() + 1e-9)))
 
@@ -65,8 +95,30 @@ def delay_of(reference: Floats, sound: Floats) -> Delay:
     shared = reference[start : start + _REFINED]
     delay += _envelope_delay(shared, segment(sound, start + delay, start + delay + shared.size))
     late = segment(sound[None], start + delay, start + delay + shared.size)
-    delay += find_delay(shared, late, _FINE_STEP)
+    delay += _strongest_delay(shared, late, _FINE_STEP)
     return Delay(delay, bool(match.max() > _CLEAR_PEAK) or abs(delay) <= _NO_DELAY)
+
+
+def find_delay(reference: Floats, ears: Floats, most: int) -> int:
+    """By how many samples the ears, (2, n), lag the reference, up to `most` either way.
+
+    That is the direct sound if one stands out. Far from a talker in a hall none does, and it is
+    where the reverberation sets in. If the waveform was made anew, the spectrograms tell.
+    """
+    arrivals = _arrivals(reference, ears, most).astype(np.float64)
+    peak = int(arrivals.argmax())
+    beside = arrivals[max(0, peak - _BESIDE) : peak + 1], arrivals[peak : peak + _BESIDE]
+    if arrivals[peak] >= _DIRECT_SOUND * max(side.mean() for side in beside):
+        return peak - most
+    total = np.cumsum(np.pad(arrivals, _ONSET_TAPS + 1, "reflect"))
+    before, after = np.diff([total[n * _ONSET_TAPS :][: arrivals.size] for n in range(3)], axis=0)
+    if after[onset := int(np.argmax(after - before))] > _ONSET_RISE * before[onset]:
+        return onset - most
+    first = _onsets(reference)
+    match = _correlation(first, _onsets(ears.sum(axis=0)))
+    lags = (np.arange(match.size) - len(first) + 1) * STEP
+    best = int(np.argmax(np.where(np.abs(lags) <= most, match, -np.inf)))
+    return int(lags[best]) if match[best] > _CLEAR_ONSETS * match.std() else peak - most
 
 
 def lined_up(reference: Floats, sound: Floats) -> Floats:

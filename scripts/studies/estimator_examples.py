@@ -1,6 +1,5 @@
-"""Simulated examples for the estimator, labelled by the listener model from their stems."""
+"""The estimator's examples: simulated scenes, labelled by the listener model from their stems."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,26 +7,25 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from earmeter_dsp.binaural import listener
-from earmeter_dsp.binaural.band_snr import SNR_LIMIT_DB, band_snrs, moments, speech_hops
+from earmeter_dsp.binaural import distortion, listener
+from earmeter_dsp.binaural.band_snr import (
+    SNR_LIMIT_DB,
+    SPEECH_RANGE,
+    band_snrs,
+    moments,
+    speech_hops,
+)
 from earmeter_dsp.binaural.estimator.pair_features import PairFeatures
-from earmeter_dsp.core import Flags, Floats, decibels, hops
-from earmeter_dsp.spectra import BIN_HZ, FRAMES_PER_HOP, MEL16, STEP, ShortTimeSpectra, Spectra
+from earmeter_dsp.core import Doubles, Flags, Floats, decibels, hops
+from earmeter_dsp.sii import USEFUL_DB
+from earmeter_dsp.spectra import MEL16, Spectra
 from earmeter_dsp.voice_features import VoiceFeatures
-from scripts.studies import noises
-from scripts.studies.corpus import Corpus, Split, corpus, excerpt
-from scripts.studies.noises import pick
-from scripts.studies.scenes import Field, Place
+from scripts.studies.corpus import Split
+from scripts.studies.estimator_scenes import HOPS, Scene, scenes
 
-HOPS = 80
-SIZE = HOPS * FRAMES_PER_HOP * STEP
-PER_PLACE = 16
 FEATURE_STEP = 1 / 24
 """Features are stored as bytes, in steps of this."""
-
-_FIELDS: tuple[Field, ...] = ("point", "point", "point", "point", "moving", "diffuse")
-_OCTAVES_HZ = (60, 125, 250, 500, 1000, 2000, 4000, 8000)
-_OCCLUDED_DB = np.array([14, 12, 8, 0, -12, -20, -35, -50])
+_HARMLESS_DB = 11.0  # processed speech that is this clear has lost nothing that counts
 
 
 class Examples(NamedTuple):
@@ -42,48 +40,12 @@ class Examples(NamedTuple):
     windows: NDArray[Any]  # (3, hops): which hops each window covers
     snrs_db: NDArray[Any]  # (3, 5, 16)
     effective_db: NDArray[Any]  # (3, 4)
+    least_db: NDArray[Any]  # (3,): the last of those, if the wanted talker were the fainter one
+    kept: NDArray[Any]  # (3, 2 ears, 16): the share of the speech's modulation that is left
+    kept_weight: NDArray[Any]
     contested: NDArray[Any]  # whether another talker competes
-    weight: NDArray[
-        Any
-    ]  # of the windows: a voice that is dull for reasons unseen says little of them
-
-
-def _spectra(ears: Floats) -> Spectra:
-    spectra = np.stack([ShortTimeSpectra().push(ear) for ear in ears])
-    return np.asarray(spectra / (np.sqrt(np.mean(np.abs(spectra) ** 2)) + np.float32(1e-12)))
-
-
-def _switched(sound: Floats, random: Generator, off_db: float) -> Floats:
-    """Turn a stretch of a sound down; it may reach either end."""
-    start = random.uniform(-0.4, 0.9) * SIZE
-    inside = np.abs(np.arange(SIZE) - start - (half := random.uniform(0.05, 0.35) * SIZE)) < half
-    fade = uniform_filter1d(inside.astype(np.float32), pick((1, 80, 800, 8000), random)).clip(0, 1)
-    return np.asarray(sound * (1 - fade + fade * np.float32(10 ** (off_db / 20))))
-
-
-def _talker(data: Corpus, place: Place, azimuth_deg: float) -> Spectra:
-    random = place.random
-    speech = excerpt(pick(data.talkers, random), SIZE, random)
-    if random.random() < 0.2:
-        speech = _switched(speech, random, -200)
-    return _spectra(place.at(speech, azimuth_deg, random.uniform(-4, 12)))
-
-
-def _noise(data: Corpus, place: Place) -> Spectra:
-    random = place.random
-    sound, wiring = noises.any_noise(data, SIZE, random), random.random()
-    if wiring < 0.08:  # not through a head at all: antiphasic, independent, or only in one ear
-        others: list[Floats] = [
-            -sound,
-            *(np.roll(sound, SIZE // n) for n in (2, 3)),
-            sound / np.float32(30),
-        ]
-        ears = np.stack((sound, pick(others, random)))[:: pick((1, -1), random)]
-    else:
-        ears = place.noise(sound, pick(_FIELDS, random))
-    if random.random() < 0.2:
-        ears = _switched(ears, random, pick((-8, -15, -25, -40, -200), random))
-    return _spectra(ears)
+    processed: NDArray[Any]
+    weight: NDArray[Any]  # of the windows: a dull voice says little of them
 
 
 def _audible(speech: Floats, noise: Floats) -> tuple[Flags, NDArray[Any]]:
@@ -99,126 +61,97 @@ def _audible(speech: Floats, noise: Floats) -> tuple[Flags, NDArray[Any]]:
     return active, np.sort(snr_db[..., :13], axis=2)[..., -3:].mean(axis=2).T
 
 
-def labelled(
-    speech: Spectra, rival: Spectra | None, rest: Spectra, in_ear: bool, random: Generator
-) -> Examples:
-    noise = rest if rival is None else rest + rival
+def _moments(ears: Spectra) -> Floats:
+    return moments(ears[0], ears[1], MEL16)
+
+
+def _judged(
+    dry: Floats, speech: Floats, noise: Floats, mixture: Floats | None
+) -> tuple[Doubles, Doubles]:
+    """The effective SNRs of some hops, and the modulation that the speech has kept."""
+    dry = dry.reshape(-1, MEL16.count)
+    kept = distortion.kept_modulation(distortion.speech_transfer(dry, speech))
+    processing = None
+    if mixture is not None:
+        processing = distortion.find_processing(
+            dry, speech, noise, distortion.by_ear(mixture), kept
+        )
+    return listener.effective_snrs_db(speech, noise, kept, processing), np.minimum(kept, 1)
+
+
+def labelled(scene: Scene, random: Generator) -> Examples:
+    speech, rival = scene.talker.ears, scene.rival
+    noise = scene.rest if rival is None else scene.rest + rival.ears
     mixture = speech + noise
-    s, n = moments(speech[0], speech[1], MEL16), moments(noise[0], noise[1], MEL16)
+    s, n, heard_moments = map(_moments, (speech, noise, mixture))
+    dry = scene.talker.dry.reshape(HOPS, -1, MEL16.count)
     voice = [VoiceFeatures().push(ear)[0] for ear in mixture]
     features = np.concatenate((voice, PairFeatures().push(mixture[0], mixture[1])), axis=2)
 
     active, best_db = _audible(s, n)
-    heard = active * np.clip((best_db + 9) / 5, 0, 1)
+    anyone = heard = active * np.clip((best_db + 9) / 5, 0, 1)
     if rival is not None:
-        both = speech + rival
-        talking, clear_db = _audible(
-            moments(both[0], both[1], MEL16), moments(rest[0], rest[1], MEL16)
-        )
+        talking, clear_db = _audible(_moments(speech + rival.ears), _moments(scene.rest))
         anyone = talking * np.clip((clear_db + 9) / 5, 0, 1)
-    else:
-        anyone = heard
 
     length, short = hops(4), int(random.integers(hops(1.2), hops(3.5)))
     start = int(random.integers(HOPS - short))
     windows = np.zeros((3, HOPS), bool)
     windows[0, :length] = windows[1, -length:] = windows[2, start : start + short] = True
     snrs_db = np.full((3, 5, MEL16.count), -SNR_LIMIT_DB)
-    effective_db = np.full((3, 4), -listener.USEFUL_DB - listener.OFFSET_DB)
+    effective_db = np.full((3, 4), -USEFUL_DB - listener.OFFSET_DB)
+    kept, power = np.ones((3, 2, MEL16.count)), dry.sum(axis=(1, 2))
     for index, window in enumerate(windows):
-        if (active & window).any():
-            keep = np.flatnonzero(window)[speech_hops(s[window])]
+        keep = np.flatnonzero(window & (power > SPEECH_RANGE * power[window].max()))
+        if (active & window).any() and keep.size > 2:
             snrs_db[index] = band_snrs(s[keep], n[keep]).table_db
-            effective_db[index] = listener.effective_snrs_db(s[keep], n[keep])
+            effective_db[index], kept[index] = _judged(
+                dry[keep], s[keep], n[keep], heard_moments[keep] if scene.processed else None
+            )
+    least_db = effective_db[:, 3]
+    if rival and scene.ambiguous:
+        other, masker = _moments(rival.ears), _moments(speech + scene.rest)
+        if (spoken := speech_hops(other)).sum() > 2:
+            rival_dry = rival.dry.reshape(dry.shape)[spoken]
+            swapped_db = _judged(rival_dry, other[spoken], masker[spoken], None)[0]
+            least_db = np.minimum(least_db, swapped_db[3])
+    if scene.processed:
+        ears_db = effective_db[:, :2, None] + listener.OFFSET_DB
+        kept = np.minimum(
+            kept, np.where(ears_db < _HARMLESS_DB, distortion.kept_at_ceiling(ears_db), 1)
+        )
     # Two ears can follow speech that neither hears alone.
     together = np.interp(range(HOPS), (length // 2, HOPS - length // 2), effective_db[:2, 3])
     target = np.maximum(heard.max(axis=0), active * np.clip((together + 13.5) / 3, 0, 1))
+    level_db = decibels(heard_moments[:, :, :2].mean(axis=1))
+    if scene.processed:  # what was muted is not heard
+        loudness = heard_moments[:, :, :2].sum(axis=(1, 2, 3))
+        sounding = loudness > 1e-4 * loudness.max()
+        anyone, target = anyone * sounding, target * sounding
 
-    own, other = s[:, :, :2].sum(axis=1), n[:, :, :2].sum(axis=1)
-    level_db = decibels(moments(mixture[0], mixture[1], MEL16)[:, :, :2].mean(axis=1))
-    noise_db = np.maximum(decibels(n[:, :, :2]).mean(axis=1) - level_db, -40)
+    own, others = s[:, :, :2].sum(axis=1), n[:, :, :2].sum(axis=1)
+    noise_db = (decibels(n[:, :, :2]).mean(axis=1) - level_db).clip(-40, 10)
     return Examples(
         np.round(features / FEATURE_STEP).clip(-127, 127).astype(np.int8),
         np.vstack((anyone, target)).astype(np.float16),
-        (own / (own + other + 1e-20)).swapaxes(0, 1).astype(np.float16),
+        (own / (own + others + 1e-20)).swapaxes(0, 1).astype(np.float16),
         level_db.swapaxes(0, 1).astype(np.float16),
         noise_db.swapaxes(0, 1).astype(np.float16),
         listener.unmasking_db(s, n).astype(np.float16),
         windows,
         snrs_db.astype(np.float32),
         effective_db.astype(np.float32),
+        least_db.astype(np.float32),
+        kept.astype(np.float32),
+        np.array(1 if scene.alone else 0 if scene.processed else 0.2, np.float32),
         np.array(rival is not None and active.any()),
-        np.array(0.1 if in_ear else 1, np.float32),
+        np.array(scene.processed),
+        np.array(0.1 if scene.in_ear else 1, np.float32),
     )
 
 
-def _gain(db: float) -> np.float32:
-    return np.float32(10 ** (db / 20))
-
-
-def _mixtures(data: Corpus, random: Generator) -> Iterator[Examples]:
-    rt60_s = 0 if random.random() < 0.55 else random.uniform(0.15, 0.7)
-    place = Place(pick(data.heads, random), rt60_s, random)
-    ahead = [_talker(data, place, azimuth) for azimuth in (0, 0, random.normal(0, 8))]
-    aside = [
-        _talker(data, place, pick((-1, 1), random) * random.uniform(15, 130)) for _ in range(2)
-    ]
-    sources = [_noise(data, place) for _ in range(6)]
-    white = _spectra(random.standard_normal((2, SIZE), np.float32))
-
-    def coloured(spectra: Spectra, depth_db: float) -> Spectra:
-        if random.random() < 0.4:
-            return spectra
-        gain = noises.colour(BIN_HZ, depth_db, random.normal(0, depth_db / 3), random)
-        power = np.mean(np.abs(spectra[:, ::7] * gain) ** 2)
-        return np.asarray(spectra * (gain / (np.sqrt(power) + np.float32(1e-6))))
-
-    for _ in range(PER_PLACE):
-        contested, in_ear = random.random() < 0.08, random.random() < 0.14
-        speech = coloured(pick(ahead if contested else ahead + aside, random), 1.2)
-        chosen = random.choice(len(sources), pick((1, 1, 1, 1, 2, 3), random), replace=False)
-        rest = coloured(sources[chosen[0]], 3)
-        for index in chosen[1:]:
-            rest = rest + _gain(random.uniform(-15, 0)) * coloured(sources[index], 4)
-        kind = random.random()
-        snr_db = (
-            random.uniform(-24, 5) if kind < 0.75 else random.uniform(5, 25) if kind < 0.93 else 90
-        )
-        rest, rival = rest * _gain(-snr_db), None
-        if contested:
-            rival = coloured(pick(aside, random), 3) * _gain(random.uniform(-10, 20))
-            rest = rest * _gain(-random.uniform(10, 50))
-        elif random.random() < 0.16:
-            speech, rest = speech * 0, rest * _gain(snr_db)
-        if in_ear:
-            depth = random.uniform(0.4, 1.5)
-            speech = speech * noises.curve(
-                BIN_HZ, _OCTAVES_HZ, depth * _OCCLUDED_DB + random.normal(0, 4, 8)
-            )
-            rest = rest * noises.curve(
-                BIN_HZ, _OCTAVES_HZ, random.uniform(0, depth) * _OCCLUDED_DB - 8
-            )
-        if in_ear or random.random() < 0.3:
-            rest = rest + white * _gain(-random.uniform(25, 75))
-        microphones = np.stack(
-            [noises.colour(BIN_HZ, pick((0, 0.7), random), 0, random) for _ in "LR"]
-        )
-        microphones[0] *= _gain(pick((0, 0, 0, 1, 4), random) * random.standard_normal())
-        if random.random() < (0.5 if in_ear else 0.05):
-            top_hz = pick((3700, 3700, 3700, 3300, 5000, 7000), random)
-            microphones *= noises.curve(BIN_HZ, (top_hz, top_hz + 300), (0, -90))
-        if random.random() < 0.05:
-            microphones *= noises.curve(BIN_HZ, (100, random.uniform(200, 400)), (-40, 0))
-        ears = [0, 0] if random.random() < 0.08 else [0, 1]  # one channel, twice
-        wiring = microphones[ears, None]
-        if random.random() < (0.25 if in_ear else 0.08):  # a squelch or an edit cuts everything
-            cut = _switched(np.ones(SIZE, np.float32), random, pick((-30, -50, -200, -200), random))
-            wiring = wiring * cut[::STEP, None]
-        rival = None if rival is None else rival[ears] * wiring
-        yield labelled(speech[ears] * wiring, rival, rest[ears] * wiring, in_ear, random)
-
-
 def examples(split: Split, seed: tuple[int, ...]) -> Examples:
-    """PER_PLACE examples that share a head and a room."""
-    made = _mixtures(corpus(split), np.random.default_rng(seed))
+    """Those of the scenes that share one head and room."""
+    random = np.random.default_rng(seed)
+    made = (labelled(scene, random) for scene in scenes(split, random))
     return Examples(*(np.stack(field) for field in zip(*made, strict=True)))

@@ -1,5 +1,6 @@
 """Places sounds around a head, in a room or in the open."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +11,7 @@ from scipy import fft
 from earmeter_dsp.binaural.head import Head
 from earmeter_dsp.binaural.room import room_response
 from earmeter_dsp.core import Floats
+from scripts.studies.rooms import Measured, plain_tail
 
 Field = Literal["point", "moving", "diffuse"]
 
@@ -19,15 +21,35 @@ class Place:
     head: Head
     rt60_s: float
     random: Generator
+    measured: Sequence[Measured] = ()
+    """The responses of a real room, which then stand in for the head and the statistical room."""
+    plain: bool = False
+    """Whether the room is only a decaying noise, with no head and no direct sound."""
+
+    def response(self, azimuth_deg: float, direct_db: float) -> Floats:
+        if self.plain:
+            return plain_tail(self.rt60_s, self.random, 2)
+        if not self.measured:
+            return room_response(self.head, azimuth_deg, self.rt60_s, direct_db, self.random)
+        # A response with its ears swapped serves for the other side.
+        lateral_deg = np.degrees(np.arcsin(np.sin(np.radians(azimuth_deg))))
+        off_deg = np.array([abs(abs(m.azimuth_deg) - abs(lateral_deg)) for m in self.measured])
+        near = self.measured[self.random.choice(np.flatnonzero(off_deg <= off_deg.min() + 5))]
+        return np.asarray(near.response[:: -1 if near.azimuth_deg * lateral_deg < 0 else 1])
+
+    def crowd(self, talkers: Sequence[Floats]) -> Floats:
+        """Each in a direction of their own, as in a cafeteria."""
+        places = ((self.random.uniform(-180, 180), self.random.uniform(-6, 4)) for _ in talkers)
+        return np.sum([self.at(x, *place) for x, place in zip(talkers, places, strict=True)], 0)  # type: ignore[no-any-return]
 
     def at(self, sound: Floats, azimuth_deg: float, direct_db: float = 0) -> Floats:
         """A still source, shape (2, samples). The filtering wraps around, as for a loop."""
-        response = room_response(self.head, azimuth_deg, self.rt60_s, direct_db, self.random)
+        response = self.response(azimuth_deg, direct_db)
         return np.asarray(fft.irfft(fft.rfft(sound) * fft.rfft(response, sound.size)), np.float32)
 
     def noise(self, sound: Floats, field: Field) -> Floats:
         start_deg, direct_db = self.random.uniform(-180, 180), self.random.uniform(-6, 8)
-        if field == "point":
+        if field == "point" or self.plain or self.measured:
             return self.at(sound, 0 if self.random.random() < 0.2 else start_deg, direct_db)
         dry = Place(self.head, 0, self.random)
         if field == "diffuse":

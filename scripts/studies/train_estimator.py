@@ -1,7 +1,6 @@
-"""Train the speech gate and blind estimator, presets/models/estimator.npz."""
+"""Train the blind estimator on rooms and processors too, as presets/models/harm.npz."""
 
 import argparse
-import multiprocessing
 from functools import partial
 from typing import Any
 
@@ -10,33 +9,38 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from earmeter.weights import write_arrays
+from earmeter.outputs import replacing
+from earmeter.weights import read_arrays, write_arrays
 from earmeter_dsp.band_network import NEIGHBOURLY
 from earmeter_dsp.binaural.estimator import formulas
-from earmeter_dsp.binaural.listener import CURVES, OFFSET_DB, USEFUL_DB
+from earmeter_dsp.binaural.listener import CURVES, OFFSET_DB
+from earmeter_dsp.sii import USEFUL_DB
 from earmeter_dsp.voice_features import VOICE_FEATURES
 from earmeter_dsp.window import FULL_WINDOW
 from scripts.studies import layers
-from scripts.studies.corpus import ROOT, Split, corpus
-from scripts.studies.estimator_examples import FEATURE_STEP, PER_PLACE, Examples, examples
+from scripts.studies.corpus import CACHE, ROOT, Split
+from scripts.studies.estimator_examples import FEATURE_STEP, Examples, examples
 from scripts.studies.layers import Parameters, dense
 
 BATCH = 12
+_PLACES_IN_A_SHARD = 10
 
 
-def simulate(split: Split, count: int, seed: int) -> Examples:
-    corpus(split)  # loaded once, before the workers fork
-    seeds = [(seed, split == "train", place) for place in range(count // PER_PLACE)]
-    with multiprocessing.get_context("fork").Pool() as pool:
-        everything = None
-        for place, part in enumerate(pool.imap(partial(examples, split), seeds, 4)):
-            everything = everything or Examples(
-                *(np.empty((count, *f.shape[1:]), f.dtype) for f in part)
-            )
-            for whole, field in zip(everything, part, strict=True):
-                whole[place * PER_PLACE : (place + 1) * PER_PLACE] = field
-    assert everything
-    return everything
+def shard(split: Split, number: int) -> Examples:
+    """Made once, and then read from the cache."""
+    path = CACHE / f"estimator-{split}-{number}.npz"
+    if not path.exists():
+        seeds = ((split == "train", number, place) for place in range(_PLACES_IN_A_SHARD))
+        fields = zip(*(examples(split, seed) for seed in seeds), strict=True)
+        with replacing(path) as unfinished, unfinished.open("wb") as file:
+            np.savez(file, *map(np.concatenate, fields))
+    with np.load(path) as stored:
+        return Examples(*stored.values())
+
+
+def simulate(split: Split, shards: int) -> Examples:
+    parts = [shard(split, number) for number in range(shards)]
+    return Examples(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def initial(random: np.random.Generator) -> Parameters:
@@ -93,21 +97,26 @@ def losses(p: Parameters, batch: Examples) -> dict[str, Any]:
     error = _score(guess.effective_db) - _score(truth_db)
     # The truth saturates, and a bound that lies beyond it is no error.
     bounds_db = jnp.minimum(guess.bounds_db, jnp.maximum(truth_db[..., 3:], USEFUL_DB - OFFSET_DB))
-    miss_db = truth_db[..., 3:] - bounds_db
+    miss_db = jnp.stack((batch.least_db, truth_db[..., 3]), axis=-1) - bounds_db
+    # After processing no SNR is true, so the network may say whatever gives the right score.
+    plain = jnp.where(batch.processed, 0.1, 1)[:, None, None, None]
     pinball = jnp.maximum(jnp.array([0.05, 0.95]) * miss_db, jnp.array([-0.95, -0.05]) * miss_db)
     talking, unmasking_db = batch.presence[:, 2:, :, None], 3 * rows[..., formulas.UNMASKING, :]
     audible = ((count > 8) * weight)[..., None, None]
+    kept_weight = (count > 8)[..., None, None] * batch.kept_weight[:, None, None, None]
     return {
         "presence": 2 * entropy(presence, batch.presence.astype(jnp.float32)).mean(),
         "share": 0.7
         * (entropy(voice_share, share) + 2 * entropy(rows[..., formulas.SHARE, :], share)).mean(),
-        "noise": 0.08 * optax.huber_loss(10 * rows[..., formulas.NOISE, :], batch.noise_db).mean(),
+        "noise": 0.08
+        * (plain * optax.huber_loss(10 * rows[..., formulas.NOISE, :], batch.noise_db)).mean(),
+        "kept": 6 * (kept_weight * jnp.abs(guess.kept - batch.kept)).mean(),
         "unmasking": 0.15
         * (talking * optax.huber_loss(unmasking_db, batch.unmasking_db[:, None])).mean(),
-        "score": 20 * (weight * (error**2 @ jnp.array([0.15, 0.15, 0.2, 0.5]))).mean(),
+        "score": 30 * (weight * (error**2 @ jnp.array([0.15, 0.15, 0.2, 0.5]))).mean(),
         "effective": 0.08
         * (weight[..., None] * optax.huber_loss(guess.effective_db, truth_db)).mean(),
-        "bands": 0.05 * (audible * optax.huber_loss(guess.snrs_db, batch.snrs_db)).mean(),
+        "bands": 0.05 * (plain * audible * optax.huber_loss(guess.snrs_db, batch.snrs_db)).mean(),
         "bounds": 0.3 * (audible[..., 0] * pinball).mean(),
         "contested": 0.5
         * (weight * entropy(guess.contested, batch.contested[:, None] * 1.0)).mean(),
@@ -125,33 +134,35 @@ def _validate(p: Parameters, batch: Examples) -> dict[str, Any]:
     return losses(p, batch) | {"squared error": (error**2).mean(), "coverage": coverage}
 
 
-def train(data: Examples, held_out: Examples, steps: int, seed: int) -> Parameters:
-    random = np.random.default_rng(seed)
-    p = initial(random)
+def train(p: Parameters, data: Examples, held_out: Examples, steps: int) -> Parameters:
+    random = np.random.default_rng(0)
 
     def batch() -> Examples:
         chosen = random.integers(len(data.features), size=BATCH)
         return Examples(*(field[chosen] for field in data))
 
     def report(p: Parameters) -> str:
-        starts = range(0, len(held_out.features), 64)
-        parts = [_validate(p, Examples(*(f[s : s + 64] for f in held_out))) for s in starts]
+        starts = range(0, len(held_out.features), 48)
+        parts = [_validate(p, Examples(*(f[s : s + 48] for f in held_out))) for s in starts]
         return ", ".join(f"{k} {np.mean([part[k] for part in parts]):.4f}" for k in parts[0])
 
-    return layers.descend(p, lambda p, b: sum(losses(p, b).values()), batch, steps, 0.03, report)
+    def loss(p: Parameters, examples: Examples) -> Any:
+        return sum(losses(p, examples).values())
+
+    return layers.descend(p, loss, batch, steps, 0.03, report, 2e-3, 5)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--examples", type=int, default=56_000)
-    parser.add_argument("--steps", type=int, default=32_000)
-    options = parser.parse_args()
-    held_out = simulate("validation", 2048, options.seed)
-    p = train(
-        simulate("train", options.examples, options.seed), held_out, options.steps, options.seed
-    )
-    write_arrays(ROOT / "presets/models/estimator.npz", layers.halved(p))
+    parser.add_argument("--shards", type=int, default=240)
+    parser.add_argument("--steps", type=int, default=48_000)
+    parser.add_argument("--go-on", action="store_true", help="from the shipped weights")
+    options, path = parser.parse_args(), ROOT / "presets/models/harm.npz"
+    p = initial(np.random.default_rng(0))
+    if options.go_on:
+        p = {name: jnp.asarray(w, jnp.float32) for name, w in read_arrays(path).items()}
+    p = train(p, simulate("train", options.shards), simulate("validation", 4), options.steps)
+    write_arrays(path, layers.halved(p))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from earmeter_dsp.binaural.listener import understood
 from earmeter_dsp.core import Flags
 from earmeter_dsp.spectra import RATE_HZ
 from scripts.studies import noises
-from scripts.studies.check_blind import WINDOW, cases
+from scripts.studies.check_blind import WINDOW, Room, cases
 from scripts.studies.corpus import DATA, ROOT, Split, corpus, read
 
 LABELS = "model-labelled keywords"
@@ -30,9 +30,10 @@ def _train(designs: list[Design], made: list[Evidence], held_out: Flags) -> list
 
 
 def _varied(split: Split, count: int, random: Generator) -> Iterator[Evidence]:
-    for masker, share in (("noise", 0.35), ("babble", 0.1), ("competing talker", 0.05)):
-        for room in (False, True):
-            for case in cases(corpus(split), masker, room, round(share * count), random):
+    rooms: tuple[Room, ...] = "none", "simulated"
+    for masker, share in (("noise", 0.35), ("babble", 0.1), ("talker aside", 0.05)):
+        for room in rooms:
+            for case in cases(split, masker, room, round(share * count), random):
                 gain = np.float32(
                     random.choice([1, 1, 1, 1, 3, 0.05])
                 )  # also near silence and clean

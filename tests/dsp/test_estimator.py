@@ -3,20 +3,21 @@ import numpy as np
 from earmeter.weights import SHIPPED, estimator_weights, read_arrays, talker_weights
 from earmeter_dsp.binaural.estimator.blind import PairListener, guess
 from earmeter_dsp.network import Stack
-from earmeter_dsp.spectra import FRAMES_PER_HOP, ShortTimeSpectra
+from earmeter_dsp.spectra import FRAMES_PER_HOP, MEL16, ShortTimeSpectra
 from earmeter_dsp.speech_gate import SpeechGate
-from scripts.studies import estimator_examples, train_estimator
+from scripts.studies import estimator_examples, estimator_scenes, train_estimator
 from tests import signals
 
 
 def spectra():
-    mixture = sum(signals.scene(60, 0, estimator_examples.HOPS * 0.064)).astype(np.float32)
+    mixture = sum(signals.scene(60, 0, estimator_scenes.HOPS * 0.064)).astype(np.float32)
     return np.stack([ShortTimeSpectra().push(ear) for ear in mixture.T])
 
 
 def test_the_kernels_compute_the_network_that_was_trained():
     ears, weights = spectra(), estimator_weights()
-    example = estimator_examples.labelled(ears, None, 0 * ears, False, np.random.default_rng(0))
+    scene = estimator_scenes.Scene(estimator_scenes.Talker(ears, MEL16.power(ears[0])), 0 * ears)
+    example = estimator_examples.labelled(scene, np.random.default_rng(0))
     batch = estimator_examples.Examples(*(field[None] for field in example))
     stored = {
         k: v.astype(np.float32) for k, v in read_arrays(SHIPPED / "models/estimator.npz").items()
@@ -31,6 +32,7 @@ def test_the_kernels_compute_the_network_that_was_trained():
         Stack(weights.voice).push(voices[0].features)[:, 0], presence[0, 0], atol=0.5
     )
     np.testing.assert_allclose(said.effective_db, trained.effective_db[0, 0], atol=0.3)
+    np.testing.assert_allclose(said.kept, trained.kept[0, 0], atol=0.03)
     np.testing.assert_allclose(said.snrs_db, trained.snrs_db[0, 0], atol=0.6)
 
 

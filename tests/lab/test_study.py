@@ -61,7 +61,8 @@ def test_a_labs_scores_train_a_model_that_the_monitor_runs(command, wav, tmp_pat
     with (tmp_path / "set/lab.csv").open("w") as file:
         csv.writer(file, delimiter=";").writerows([rows[0], *(row.values() for row in rows)])
     options = "--mapping", "all", "--bands", "critical", "--out", "lab.npz", "--plot", "lab.png"
-    tables = command("train", "set/lab.csv", "--hold-out", "Machine", *options).stdout.split("\n\n")
+    done = command("train", "set/lab.csv", "--hold-out", "Machine", *options)
+    *tables, _ = done.stdout.split("\n\n")
     errors, correlations = (
         {line.split()[0]: float(line.split()[2]) for line in t.splitlines()[2:]} for t in tables
     )
@@ -79,6 +80,29 @@ def test_a_labs_scores_train_a_model_that_the_monitor_runs(command, wav, tmp_pat
     (tmp_path / "set/noise/00003.wav").unlink()
     refusal = command("train", "set/lab.csv", "--hold-out", "machine", status=2).stderr
     assert "row 4: there is no file" in refusal
+
+
+def test_a_listener_is_held_out_and_the_untrained_model_stands_beside_the_fit(
+    command, wav, tmp_path
+):
+    snrs = [text for snr in range(-15, 7, 3) for text in ("--snr", snr)]
+    place = "--speech-azimuth", 0, "--noise-azimuth", 0, "--noise", "machine"
+    command("simulate", "set", "--speech", wav("word.wav", signals.speech(1.5)), *place, *snrs)
+    rows = [
+        (row["speech"], row["noise"], listener, float(row["listener"]) * share)
+        for row in manifest(tmp_path / "set")
+        for listener, share in (("P1", 0.55), ("P2", 0.65), ("P3", 0.6))
+    ]
+    with (tmp_path / "set/lab.csv").open("w") as file:
+        csv.writer(file).writerows([("speech", "noise", "Listener ID", "score"), *rows])
+    done = command("train", "set/lab.csv", "--hold-out-listener", "p3", "--mapping", "svr")
+    assert "fitted 16 rows, tested 8" in done.stderr
+    lines = done.stdout.split("\n\n")[-1].splitlines()[2:]
+    baseline, _, fitted = ([*map(float, line.split()[-6:-3])] for line in lines)
+    assert lines[0].startswith("listener, sentences (untrained)")
+    assert fitted[1] < fitted[0] < fitted[2] < baseline[0]
+    refusal = command("train", "set/lab.csv", "--hold-out-listener", "P4", status=2).stderr
+    assert "no listener 'P4'" in refusal
 
 
 def test_the_papers_tables_have_thirteen_entries():

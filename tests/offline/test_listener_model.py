@@ -65,8 +65,8 @@ def masker_thresholds_db():
 
 
 @needs_data
-def test_binaural_thresholds_are_within_1_db_of_hawleys():
-    assert np.sqrt(np.mean(hawley_errors_db() ** 2)) <= 1.0
+def test_binaural_thresholds_are_within_0_7_db_of_hawleys():
+    assert np.sqrt(np.mean(hawley_errors_db() ** 2)) <= 0.7
 
 
 @needs_data

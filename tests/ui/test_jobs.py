@@ -14,6 +14,7 @@ from earmeter.sources import sounds
 from earmeter.sources.choice import Choice
 from earmeter.sources.demo import STEMS_KEY
 from earmeter.sources.recording import Recording
+from earmeter.ui.controls.hearing_dialog import HearingDialog
 from earmeter.ui.panels.auto_tune import AutoTunePanel
 from earmeter.ui.panels.before_after import BeforeAfterPanel
 from earmeter.ui.panels.chain import ChainPanel
@@ -330,3 +331,31 @@ def test_snapshots_outlast_a_new_start(ui, wav):
     ui.play("binaural", "binaural", 1)
     ui.play("headset", "tuning", 1)
     assert ui.window.context.tuning.snapshots == taken
+
+
+def test_what_a_worker_understands_with_the_plug_that_was_just_measured(ui, wav):
+    calibration = {"iem": 120, "oem": 120}
+    ui.play("headset", "headset", 13, calibration=calibration)
+    measured_db = ui.history.latest["iem.attenuation"].detail.attenuation_db
+    ui.play(Choice("file", str(wav("a.wav", sum(signals.scene(90, 5))))), "binaural")
+    panel = ui.panel(IntelligibilityPanel)
+    before = number(panel.tiles["intelligibility"])
+    assert panel.subtitle.text.endswith("audibility is assumed")
+    assert "Effective SNR" in panel.figures.text
+
+    next(action for action in ui.window.actions() if "hearing" in action.text()).trigger()
+    dialog = ui.window.findChild(HearingDialog)
+    ui.click(dialog.measured)
+    assert dialog.octaves[3].value() == round(measured_db[3])
+    dialog.audiograms[0].setCurrentText("N4")
+    dialog.audiograms[1].setCurrentText("N4")
+    dialog.accept()
+    assert "calibrate left and right" in dialog.problem.text
+    for level in dialog.levels:
+        level.setValue(90)
+    with ui.qtbot.waitSignal(ui.window.sessions.ended, timeout=60_000):
+        dialog.accept()
+    ui.settle()
+    panel = ui.panel(IntelligibilityPanel)
+    assert number(panel.tiles["intelligibility"]) < before - 50
+    assert panel.subtitle.text.endswith("with a hearing loss, behind a protector")

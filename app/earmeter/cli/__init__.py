@@ -21,6 +21,7 @@ from earmeter.cli import (
     report,
     score,
     simulate,
+    sti,
     train,
     tune,
 )
@@ -46,6 +47,7 @@ for command in (
     compare.compare,
     headset.headset,
     intelligibility.intelligibility,
+    sti.sti,
     parameters.parameters,
     enhance.enhance,
     tune.tune,

@@ -68,6 +68,21 @@ Calibration = Annotated[
     str | None,
     Option(metavar="ROLE=DB,...", help="The dB SPL that would read 0 dBFS on each role."),
 ]
+Audiogram = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="The listener's: N1 to N7, S1 to S3, left=N2,right=N3, or a table's file.",
+    ),
+]
+Protector = Annotated[
+    str | None,
+    Option(metavar="DB,...", help="Its attenuation in the octaves from 125 Hz, or a table's file."),
+]
+AtEardrum = Annotated[
+    bool | None,
+    Option("--at-eardrum/--in-free-field", help="Where the calibrated microphones are."),
+]
 ModelName = Annotated[
     str | None,
     Option("--model", metavar="NAME", help="listener (the default), dnn, rf or a trained file."),

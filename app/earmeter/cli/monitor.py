@@ -5,6 +5,8 @@ import typer
 from typer import Option
 
 from earmeter.cli.common import (
+    AtEardrum,
+    Audiogram,
     Calibration,
     Channels,
     Duration,
@@ -16,6 +18,7 @@ from earmeter.cli.common import (
     Output,
     Plugins,
     Present,
+    Protector,
     ScaleName,
     Screenshot,
     Settings,
@@ -60,6 +63,9 @@ def monitor(
     scale: ScaleName = None,
     talker: Talker = None,
     calibration: Calibration = None,
+    audiogram: Audiogram = None,
+    protector: Protector = None,
+    at_eardrum: AtEardrum = None,
     ratings: Annotated[Path | None, Option(metavar="TOML", help="Curves from 'evaluate'.")] = None,
     rate: Annotated[int | None, Option(metavar="HZ", help="In place of the device's own.")] = None,
     plugin: Plugins = None,
@@ -112,7 +118,12 @@ def monitor(
         talker_deg=talker,
         calibration=rig.calibration | (parse_calibration(calibration) or {}),
         ratings=ratings,
+        audiogram=audiogram,
+        protector=protector,
+        at_eardrum=at_eardrum,
     )
+    if (audiogram or protector) and not rig.ears:
+        raise InputError("an audiogram or a protector is for intelligibility, which needs two ears")
     if values or listen == "processed":
         rig = rig.with_chain().with_values(parse_values(values))
     if ratings and not rig.rated_scores:

@@ -17,6 +17,9 @@ def train(
     hold_out: Annotated[
         _Names, Option(metavar="NOISE", help="Test on this noise, and train on the rest.")
     ] = None,
+    hold_out_listener: Annotated[
+        _Names, Option(metavar="ID", help="Test on this value of the column listener_id.")
+    ] = None,
     out: Annotated[Path | None, Option(metavar="NPZ", help="Save the model, for --model.")] = None,
     plot: Annotated[Path | None, Option(metavar="PNG", help="Draw the scatter plots.")] = None,
     label: Annotated[str, Option(metavar="COLUMN", help="The scores to fit.")] = "score",
@@ -40,15 +43,19 @@ def train(
     from earmeter.sinks.rows import print_table
     from earmeter_dsp.binaural.mapping import BAND_SETS, Kind
 
-    if not hold_out and (plot or not out):
-        raise InputError("name a noise to test on with --hold-out, or give --out alone")
+    columns = {"noise_name": hold_out, "listener_id": hold_out_listener}
+    tested = {column: names for column, names in columns.items() if names}
+    if not tested and (plot or not out):
+        raise InputError(
+            "name what to test on with --hold-out or --hold-out-listener, or give --out alone"
+        )
     designs = study.designs(
         _chosen("mapping", mapping, get_args(Kind)),
         _chosen("bands", bands, tuple(BAND_SETS)),
         _chosen("front-end", front_end, study.FRONT_ENDS),
     )
     saved = study.PAPER_BEST if study.PAPER_BEST in designs else designs[0]
-    table = study.Manifest(manifest, label, hold_out or ())
+    table = study.Manifest(manifest, label, tested)
     if plot:
         require_picture(plot, force)
     if out:
@@ -59,12 +66,12 @@ def train(
         if label.casefold() == "listener"
         else f"{label} of {manifest.name}"
     )
-    designs = designs if hold_out else [saved]
+    designs = designs if tested else [saved]
     outcomes = {
         design: study.train(design, cases, table.scores, table.held_out, labels, seed)
         for design in progress(designs, len(designs), "Fitting")
     }
-    if hold_out:
+    if tested:
         say(f"fitted {sum(~table.held_out)} rows, tested {sum(table.held_out)}; labels: {labels}")
         for title, figure in (
             ("Table 1: RMSE", "rmse"),
@@ -72,6 +79,8 @@ def train(
         ):
             print(title)
             print_table(study.paper_table(list(outcomes.values()), figure))
+        print("\nBeside the listener model, with 95% intervals")
+        print_table(study.against_the_baseline(list(outcomes.values()), cases, table))
     if out:
         save_model(outcomes[saved].model, out)
         say(f"saved {', '.join(saved)} in {out}")

@@ -29,6 +29,13 @@ def parse_calibration(text: str | None) -> dict[str, float] | None:
     return {role: float(db) for role, db in _typed_pairs(text, r"-?\d+\.?\d*", "iem=124.5").items()}
 
 
+def parse_numbers(text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(n) for n in re.split(r"[,;\s]+", text.strip())]
+    except ValueError:
+        raise InputError(f"cannot read '{text}' as numbers, as in 60,62.5,58") from None
+
+
 def parse_values(texts: list[str] | None) -> dict[str, float]:
     words = {"on": "1", "true": "1", "off": "0", "false": "0"}
     number = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|" + "|".join(words)

@@ -4,6 +4,8 @@ All score their speech in windows of about 4 s, and give the mean.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from copy import copy
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,14 +13,23 @@ from earmeter.measures.hops import Hops, Need
 from earmeter.measures.kept_rows import KeptRows
 from earmeter.measures.measure import REFERENCE, Measure
 from earmeter.measures.score import Reason, Score
-from earmeter.weights import estimator_weights, kemar
+from earmeter.weights import estimator_weights, harm_weights, kemar, talker_weights
 from earmeter_dsp.activity import Activity, ActivityTracker
-from earmeter_dsp.binaural import evidence
+from earmeter_dsp.binaural import stems
 from earmeter_dsp.binaural.band_snr import SPEECH_RANGE
-from earmeter_dsp.binaural.evidence import NOTES, ODDS, POWER, Evidence, Source, talker_hops
+from earmeter_dsp.binaural.estimator.rows import (
+    NOTES,
+    ODDS,
+    POWER,
+    BlindRows,
+    from_blind,
+    talker_hops,
+)
+from earmeter_dsp.binaural.evidence import Evidence, Source
 from earmeter_dsp.binaural.intelligibility import Intelligibility, ScoreMapping, mean_of
 from earmeter_dsp.core import Flags, Floats, hops
-from earmeter_dsp.spectra import BIN_HZ
+from earmeter_dsp.spectra import BIN_HZ, Spectra
+from earmeter_dsp.speech_gate import SpeechGate
 from earmeter_dsp.window import FULL_WINDOW, split_windows
 
 INTELLIGIBILITY = "intelligibility"
@@ -30,16 +41,41 @@ _MASKING_POWER, _NEAR_HOPS = 10 ** (6 / 10), 4
 _SPOKEN_SHARE = 0.8  # of the hops of running speech
 
 
+class _Figure(NamedTuple):
+    """A further score of the result. One without `about` is a share, as the main one is."""
+
+    field: str
+    title: str
+    unit: str = ""
+    about: str = ""
+
+
+_FIGURES = {
+    "left": _Figure("left", "Left ear"),
+    "right": _Figure("right", "Right ear"),
+    "better-ear": _Figure("better_ear", "Better ear"),
+    "effective-snr": _Figure(
+        "effective_snr_db", "Effective SNR", "dB", "The SNR in steady noise that would be as hard."
+    ),
+    "spatial-release": _Figure(
+        "spatial_release_db", "Spatial release", "dB", "The gain over a noise at the talker."
+    ),
+    "sii": _Figure("sii", "SII", "", "The speech intelligibility index. Over 0.75 is good."),
+}
+_STI = {"sti": _Figure("sti", "STI", "", "The speech transmission index. Over 0.6 is good.")}
+
+
 class _Intelligibility(Measure):
     name = family = INTELLIGIBILITY
     title, unit, factor, decimals, limits = "Intelligibility", "%", 100, 0, (0, 1)
     about = (
-        "The share that a listener with normal hearing would understand, if it is loud enough. "
-        "Over 90% is easy, and under 50% is hard work."
+        "The share that a listener would understand. Over 90% is easy, and under 50% is hard work. "
+        "Without a calibration, the speech is assumed to be loud enough."
     )
-    follows_gate, first_hop, log_columns = False, 0, ("low", "high", "note")
+    follows_gate, first_hop, log_columns = False, 0, ("low", "high", "note", "audibility")
     live_needs = ()
     source: Source
+    _figures = _FIGURES
 
     def __init__(self, mapping: ScoreMapping | None = None) -> None:
         self._mapping = mapping or ScoreMapping()
@@ -48,8 +84,16 @@ class _Intelligibility(Measure):
         return rows
 
     def titles(self, key: str, microphone: str) -> dict[str, str]:
-        ears = {".left": "Left ear", ".right": "Right ear", ".better-ear": "Better ear"}
-        return {key: "Both ears"} | {key + end: title for end, title in ears.items()}
+        return {key: "Both ears"} | {f"{key}.{end}": f.title for end, f in self._figures.items()}
+
+    def shown_as(self, end: str) -> Measure:
+        figure = self._figures.get(end)
+        if not (figure and figure.about):
+            return self
+        shown = copy(self)
+        shown.unit, shown.about, shown.factor = figure.unit, figure.about, 1
+        shown.decimals = 1 if figure.unit else 2
+        return shown
 
     def scores(self, score: Score) -> Sequence[Score]:
         result, reason, fill = score.detail, score.reason, score.fill
@@ -58,7 +102,7 @@ class _Intelligibility(Measure):
             result, reason = None, Reason.NO_AUDIBLE_SPEECH
         if result is None:
             return [Score(key, None, reason, fill) for key in keys]
-        values = result.score, result.left, result.right, result.better_ear
+        values = result.score, *(getattr(result, figure.field) for figure in self._figures.values())
         scores = [
             Score(key, value, Reason.SILENT if value is None else reason, fill, result)
             for key, value in zip(keys, values, strict=True)
@@ -68,13 +112,14 @@ class _Intelligibility(Measure):
 
     def logged(self, score: Score) -> Mapping[str, Mapping[str, object]]:
         interval = [round(end, 6) for end in score.interval or ()]
-        return {score.key: {"source": self.source, "interval": interval, "note": score.doubt}}
+        entries = {"source": self.source, "interval": interval, "note": score.doubt}
+        return {score.key: entries | {"audibility": self._mapping.audibility}}
 
     def packed(self, detail: Intelligibility) -> Floats:
         return np.asarray(detail.band_snr_db, np.float16)
 
     def _evidence(self, window: Floats) -> Evidence:
-        return evidence.from_stems(window, self._mapping.needs_critical_bands, self.source)
+        raise NotImplementedError
 
     def _mean(self, windows: Iterable[Floats], masked: int = 0) -> Intelligibility:
         """A `masked` window counts as not understood."""
@@ -125,7 +170,7 @@ class BlindIntelligibility(_AtTheEars):
     def prepare(self) -> None:
         super().prepare()
         steering = kemar().steering(self._talker_deg) if self._talker_deg else None
-        self._networks = evidence.BlindRows(estimator_weights(), steering)
+        self._networks = BlindRows(estimator_weights(), steering)
 
     def reset(self) -> None:
         super().reset()
@@ -154,11 +199,7 @@ class BlindIntelligibility(_AtTheEars):
         return [odds > 0 for odds in rows[NOTES][:, ODDS].tolist()]
 
     def _evidence(self, window: Floats) -> Evidence:
-        return evidence.from_blind(estimator_weights(), window)
-
-
-def _speech_power(rows: Floats) -> Floats:
-    return np.asarray(rows[:, 0, :, :2].sum(axis=(1, 2, 3)))
+        return from_blind(estimator_weights(), window)
 
 
 def _spoken(power: Floats) -> Flags:
@@ -169,35 +210,30 @@ class _OnStems(_Intelligibility):
     """Rows hold the speech and the noise apart. Speech is what lies within 30 dB of its peak."""
 
     def score(self, rows: Floats) -> Intelligibility:
-        return self._mean(split_windows(rows[_spoken(_speech_power(rows))]))
+        return self._mean(split_windows(rows[_spoken(stems.speech_power(rows))]))
 
     def spoken(self, rows: KeptRows) -> KeptRows:
-        power = np.concatenate([_speech_power(chunk) for chunk in rows.only(None).chunks()])
+        power = np.concatenate([stems.speech_power(chunk) for chunk in rows.only(None).chunks()])
         return rows.only(_spoken(power * rows.counted))
 
     def score_recording(self, rows: KeptRows) -> Intelligibility:
         return self._mean(self.spoken(rows).windows())
 
 
-class StemIntelligibility(_OnStems):
-    """From speech and noise that are given apart. `source` says how they were come by."""
+def _spectra(channels: Sequence[Hops]) -> list[Spectra]:
+    return [channel.spectra.reshape(-1, BIN_HZ.size) for channel in channels]
 
-    roles, needs = ("speech-left", "speech-right", "noise-left", "noise-right"), ("spectra",)
 
-    def __init__(self, mapping: ScoreMapping | None = None, source: Source = "stems") -> None:
-        super().__init__(mapping)
-        self.source = source
+class _GivenApart(_OnStems):
+    roles: tuple[str, ...] = "speech-left", "speech-right", "noise-left", "noise-right"
+    needs = ("spectra",)
 
     def reset(self) -> None:
         self._loudest = np.float32(0)
 
-    def rows(self, *channels: Hops) -> Floats:
-        spectra = [channel.spectra.reshape(-1, BIN_HZ.size) for channel in channels]
-        return evidence.stem_rows(spectra[:2], spectra[2:])
-
     def counted(self, rows: Floats, *channels: Hops) -> Flags:
         """A stream cannot know its loudest hop, so this goes by the loudest so far."""
-        power = _speech_power(rows)
+        power = stems.speech_power(rows)
         loudest = np.maximum(np.maximum.accumulate(power), self._loudest)
         self._loudest = loudest[-1]
         return np.asarray(power > SPEECH_RANGE * loudest)
@@ -206,7 +242,55 @@ class StemIntelligibility(_OnStems):
         return Activity.SPEECH
 
 
-class ReferenceIntelligibility(_OnStems, _AtTheEars):
+class StemIntelligibility(_GivenApart):
+    """From speech and noise that are given apart. The blind estimator listens to the speech."""
+
+    source = "stems"
+
+    def prepare(self) -> None:
+        self._gates = [SpeechGate(talker_weights().gate) for _ in range(2)]
+        self._networks = BlindRows(harm_weights(), None)
+
+    def reset(self) -> None:
+        super().reset()
+        self._networks.reset()
+        for gate in self._gates:
+            gate.reset()
+
+    def rows(self, *channels: Hops) -> Floats:
+        spectra = _spectra(channels)
+        voices = (gate.push(ear) for gate, ear in zip(self._gates, spectra, strict=False))
+        return stems.stem_rows(spectra[:2], spectra[2:], self._networks.push(*voices))
+
+    def _evidence(self, window: Floats) -> Evidence:
+        return stems.from_stems(window, harm_weights(), self._mapping.needs_critical_bands)
+
+
+class _WithDrySpeech(_OnStems):
+    _figures = _FIGURES | _STI
+
+    def _evidence(self, window: Floats) -> Evidence:
+        return stems.from_dry(window, self.source, self._mapping.needs_critical_bands)
+
+
+class SeparatedIntelligibility(_WithDrySpeech, _GivenApart):
+    """From what a fitted path makes of the dry speech, the rest, and the dry speech in step.
+
+    `source` says what the path was fitted to: the speech stem, or the mixture by its reference.
+    """
+
+    roles = *_GivenApart.roles, REFERENCE
+
+    def __init__(self, mapping: ScoreMapping | None = None, source: Source = "reference") -> None:
+        super().__init__(mapping)
+        self.source = source
+
+    def rows(self, *channels: Hops) -> Floats:
+        spectra = _spectra(channels)
+        return stems.dry_rows(spectra[:2], spectra[2:4], spectra[4])
+
+
+class ReferenceIntelligibility(_WithDrySpeech, _AtTheEars):
     """The stems come from tracking the path from a clean channel of the talker to each ear."""
 
     roles, needs, source = ("left", "right", REFERENCE), ("speech", "samples"), "reference"
@@ -222,11 +306,11 @@ class ReferenceIntelligibility(_OnStems, _AtTheEars):
         self._paths.reset()
 
     def rows(self, left: Hops, right: Hops, reference: Hops) -> Floats:
-        rows = np.zeros((left.count, *evidence.STEM_ROW), np.float32)
+        rows = np.zeros((left.count, stems.DRY_ROW), np.float32)
         for hop, talking in enumerate(reference.speech):
             ears = np.array((left.samples[hop], right.samples[hop]))
-            if stems := self._paths.push(reference.samples[hop], ears, talking):
-                rows[hop] = evidence.stem_rows(*stems)[0]
+            if separated := self._paths.push(reference.samples[hop], ears, talking):
+                rows[hop] = stems.dry_rows(*separated)[0]
         return rows
 
     def _has_talker(self, rows: Floats) -> list[bool]:

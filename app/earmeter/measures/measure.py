@@ -63,7 +63,7 @@ class Measure:
     first_hop = FRAME_HOPS - 1
     """Earlier rows reach back before the audio began, and never count."""
     log_columns: tuple[str, ...] = ()
-    """Which of a score's ``low``, ``high`` and ``note`` a CSV log has."""
+    """More CSV columns: a score's ``low``, ``high`` or ``note``, or a field of its detail."""
 
     sample_rate = source_rate = RATE_HZ
     """Of the stream, and of the device or file before any resampling."""
@@ -120,6 +120,10 @@ class Measure:
     def titles(self, key: str, microphone: str) -> dict[str, str]:
         """The key and the title of each of its scores, the main one first."""
         return {key: f"{microphone} {self.title}"}
+
+    def shown_as(self, end: str) -> "Measure":
+        """What gives the unit and the decimals of the further score whose key ends so."""
+        return self
 
     def scores(self, score: Score) -> Sequence[Score]:
         """One for each of `titles`, from the score of the window."""

@@ -1,5 +1,6 @@
 """The intelligibility of a whole binaural recording."""
 
+from collections.abc import Mapping
 from itertools import pairwise
 
 import numpy as np
@@ -7,10 +8,15 @@ from numpy.typing import ArrayLike
 
 from earmeter.audio import Inspection, as_columns, checked_rate
 from earmeter.errors import InputError
-from earmeter.measures.intelligibility import BlindIntelligibility, StemIntelligibility
+from earmeter.measures.intelligibility import (
+    BlindIntelligibility,
+    SeparatedIntelligibility,
+    StemIntelligibility,
+)
 from earmeter.measures.measure import LEAST_SPEECH_S, Measure
 from earmeter.offline.reference import require_covered
 from earmeter.offline.whole_recording import WholeRecording
+from earmeter.settings.hearing import AudiogramName, ProtectorName
 from earmeter.settings.preset_files import PresetName
 from earmeter.settings.rig import Rig
 from earmeter.settings.rig_files import load_rig
@@ -35,6 +41,10 @@ def intelligibility(
     model: PresetName | Model = "listener",
     scale: Scale = "sentences",
     talker_deg: float = 0.0,
+    calibration: Mapping[str, float] | None = None,
+    audiogram: AudiogramName | None = None,
+    protector: ProtectorName | None = None,
+    at_eardrum: bool | None = None,
 ) -> Intelligibility:
     """Estimate the share of speech that a listener with these two ears would understand.
 
@@ -47,14 +57,23 @@ def intelligibility(
         sample_rate: In hertz, of every array.
         speech: The talker alone at the ears, of the same shape.
         noise: All else at the ears. With `audio`, one of the two stems is enough.
-        reference: A clean recording of the talker, shape (samples,).
+        reference: A clean recording of the talker, shape (samples,). With stems it shows what a
+            room or a processor has done to the speech, which is otherwise estimated blind.
         model: ``listener``, one of the paper's mappings ``dnn`` and ``rf``, or a trained file.
         scale: The listener model's scale: keywords in ``sentences``, or single ``words``.
         talker_deg: Whom the blind estimate follows where talkers compete; positive is to the right.
+        calibration: The dB SPL that would read 0 dBFS, as in ``{"left": 120, "right": 120}``.
+            With it the threshold of hearing, the spread of masking and high levels count.
+        audiogram: A type of Bisgaard's such as ``N3``, a table's path, ``{hertz: dB HL}``, or one
+            of those for each of ``left`` and ``right``. It needs the calibration.
+        protector: The attenuation in dB of a protector that the listener puts on: six or seven
+            octaves from 125 Hz, or ``{hertz: dB}``. It needs the calibration.
+        at_eardrum: Whether the microphones were in the ear canals, and not in the free field.
 
     Returns:
-        Scores from 0 to 1 for both ears, each ear and the better ear, with an interval and the band
-        SNRs. With no audible speech, `score` is None and `reason` says so.
+        Scores from 0 to 1 for both ears, each ear and the better ear, with an interval, the band
+        SNRs, the effective SNR, the spatial release, the SII and with a reference the STI. With no
+        audible speech, `score` is None and `reason` says so.
 
     Raises:
         InputError: If the audio is silent, too short or of the wrong shape.
@@ -64,7 +83,10 @@ def intelligibility(
     'no audible speech'
     """
     rate = checked_rate(sample_rate)
-    rig = load_rig("binaural", model=model, scale=scale, talker_deg=talker_deg)
+    rig = load_rig(
+        "binaural", model=model, scale=scale, talker_deg=talker_deg, calibration=calibration,
+        audiogram=audiogram, protector=protector, at_eardrum=at_eardrum,
+    )  # fmt: skip
     estimate = Estimate(rig)
     estimate.add(audio, rate, speech, noise, reference)
     return estimate.result()
@@ -87,16 +109,21 @@ class Estimate:
     ) -> None:
         measure: Measure
         if speech is not None or noise is not None:
-            if reference is not None:
-                raise InputError("give the speech and noise stems or a reference, not both")
-            measure = StemIntelligibility(self._rig.mapping)
-            sounds = np.concatenate(checked_stems(audio, speech, noise, rate))
+            wanted, unwanted = checked_stems(audio, speech, noise, rate)
+            if reference is None:
+                measure = StemIntelligibility(self._rig.mapping)
+                sounds = np.concatenate((wanted, unwanted))
+            else:
+                measure = SeparatedIntelligibility(self._rig.mapping, "stems")
+                talker = _checked(reference, rate, "reference", 1)[0]
+                sounds = _separated(talker, wanted, self._whole)
+                sounds[2:4] += unwanted
         elif reference is not None:
             # With all of a recording at hand, the path is fitted to it at once, and not tracked.
             ears = _checked(audio, rate, "audio", 2)
             talker = _checked(reference, rate, "reference", 1)[0]
-            measure = StemIntelligibility(self._rig.mapping, "reference")
-            sounds = np.concatenate(_separated(talker, ears, self._whole))
+            measure = SeparatedIntelligibility(self._rig.mapping)
+            sounds = _separated(talker, ears, self._whole)
         else:
             measure = BlindIntelligibility(self._rig.mapping, self._rig.talker_deg)
             sounds = _checked(audio, rate, "audio", 2)
@@ -164,19 +191,20 @@ def stem_rows_of(speech: Floats, noise: Floats) -> Floats:
     return measure.spoken(recording.rows(measure)[1]).array()
 
 
-def _separated(talker: Floats, ears: Floats, whole: bool) -> tuple[Floats, Floats]:
-    from earmeter_dsp.binaural import reference as paths  # brings in SciPy, which is slow
+def _separated(talker: Floats, ears: Floats, whole: bool) -> Floats:
+    """Five channels: the talker at each ear, the rest at each ear, and the talker in step."""
+    from earmeter_dsp.alignment import find_delay  # brings in SciPy, which is slow
+    from earmeter_dsp.binaural.reference import CONTEXT, fit_path
 
     size, start = ears.shape[1], 6 * MOST_OFFSET
-    offset = paths.find_delay(
-        talker[:start], ears[:, :start], min(MOST_OFFSET, max(size, talker.size))
-    )
+    offset = find_delay(talker[:start], ears[:, :start], min(MOST_OFFSET, max(size, talker.size)))
     if whole:
         require_covered(talker, max(ears, key=np.var), offset)
-    aligned = segment(talker, -offset, size - offset)
-    speech = np.empty_like(ears)
-    edges = np.linspace(0, size, -(-size // paths.CONTEXT) + 1).astype(int).tolist()
+    aligned, sounds = segment(talker, -offset, size - offset), np.empty((5, size), np.float32)
+    edges = np.linspace(0, size, -(-size // CONTEXT) + 1).astype(int).tolist()
     for first, last in pairwise(edges):
-        path = paths.fit_path(aligned[first:last], ears[:, first:last])
-        speech[:, first:last] = path.speech(talker, first - offset, last - offset)
-    return speech, ears - speech
+        path = fit_path(aligned[first:last], ears[:, first:last])
+        sounds[:2, first:last] = path.speech(talker, first - offset, last - offset)
+        sounds[4, first:last] = path.dry(talker, first - offset, last - offset)
+    sounds[2:4] = ears - sounds[:2]
+    return sounds

@@ -39,8 +39,6 @@ class IntelligibilityRows:
         rig = load_rig("binaural", channels, **settings)
         if rig.ears is None:
             raise InputError("--channels must name both ears, as in left=1,right=2")
-        if (speech or noise) and (reference or "reference" in rig.channels):
-            raise InputError("give the speech and noise stems or a reference, not both")
         folders = [path for path in inputs if path.is_dir() and not recording_at(path)]
         if (folders or len(inputs) > 1) and any(p and p.is_file() for p in (speech, noise)):
             raise InputError("a stem belongs to one mixture: for several, give folders of stems")
@@ -74,6 +72,8 @@ class IntelligibilityRows:
         }
         for name in ("left", "right", "better_ear", "source", "mapping", "scale", "note", "reason"):
             row[name] = getattr(result, name)
+        for name in ("effective_snr_db", "spatial_release_db", "sii", "sti", "audibility"):
+            row[name] = getattr(result, name)
         if self._with_bands:
             row["band_snr_db"] = (
                 None if result.band_snr_db is None else result.band_snr_db.round(2).tolist()
@@ -84,11 +84,17 @@ class IntelligibilityRows:
         if not (folder := recording_of(path)):
             return self._rig
         own = Recording(folder).usual_rig()
-        kept: dict[str, Any] = {"talker_deg": own.talker_deg}
+        kept: dict[str, Any] = {
+            name: getattr(own, name)
+            for name in ("talker_deg", "audiogram", "protector", "at_eardrum", "intelligibility_at")
+        }
         if not (self._settings.get("model") or self._settings.get("scale")):
             kept |= {"model": own.model, "scale": own.scale}
         rig = load_rig(load_rig("binaural", **kept), **self._settings)
-        return as_recorded(path, rig, self._channels)
+        rig = as_recorded(path, rig, self._channels)
+        return load_rig(
+            rig, calibration=rig.calibration | (self._settings.get("calibration") or {})
+        )
 
     def _estimate(self, path: Path) -> Intelligibility:
         """A long file goes stretch by stretch, so that memory does not grow with it."""

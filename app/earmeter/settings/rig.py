@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
+import numpy as np
 from msgspec import Struct, field, structs
 
 from earmeter.audio import MOST_CHANNELS
@@ -17,10 +18,12 @@ from earmeter.measures.measure import LEAST_SPEECH_S, REFERENCE, SPEECH, Measure
 from earmeter.measures.quality import Quality
 from earmeter.measures.srmr import Srmr
 from earmeter.settings.enhancers import BUILT_IN, Enhancers, Values, by_stage
+from earmeter.settings.hearing import EARS, Curve, in_bands
 from earmeter.settings.plugins import measures_among, processors_among
 from earmeter.settings.preset_files import (
     load_metric,
 )
+from earmeter_dsp.binaural.hearing import Hearing
 from earmeter_dsp.binaural.intelligibility import ScoreMapping
 from earmeter_dsp.binaural.listener import CURVES, Scale
 from earmeter_dsp.binaural.mapping import Model
@@ -70,6 +73,9 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
     model: Model | None = None
     scale: Scale = "sentences"
     talker_deg: float = 0.0
+    audiogram: dict[str, Curve] = field(default_factory=dict)
+    protector: Curve = field(default_factory=dict)
+    at_eardrum: bool | None = None
     chain: dict[str, dict[str, Any]] = field(default_factory=dict)
     plugins: dict[str, Any] = field(default_factory=dict)
     """The classes of a user's own processors and measures, by name. No file can set this."""
@@ -238,7 +244,30 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def mapping(self) -> ScoreMapping:
         """From band SNRs to intelligibility."""
-        return ScoreMapping(self.model, self.scale)
+        return ScoreMapping(self.model, self.scale, self.hearing)
+
+    @property
+    def hearing(self) -> Hearing:
+        """The listener's. An audiogram or a protector that could not be allowed for is refused."""
+        ears = self.ears or EARS
+        calibrated = set(ears) <= self.calibration.keys()
+        given = "an audiogram" if self.audiogram else "a protector" if self.protector else ""
+        if given and not calibrated:
+            raise InputError(f"{given} needs sound levels: calibrate {' and '.join(ears)}")
+        if given and self.model:
+            raise InputError(f"{given} needs the listener model, as a trained one knows only SNRs")
+        in_ear = ears[0].startswith("iem")
+        if self.protector and in_ear:
+            raise InputError(
+                "the in-ear microphones are behind a protector already; "
+                "to try another, set intelligibility_at to outer"
+            )
+        return Hearing(
+            np.array([self.calibration[ear] for ear in ears]) if calibrated else None,
+            np.array([in_bands(self.audiogram.get(ear)) for ear in EARS]),
+            in_bands(self.protector),
+            in_ear if self.at_eardrum is None else self.at_eardrum,
+        )
 
     @property
     def ears(self) -> tuple[str, str] | None:

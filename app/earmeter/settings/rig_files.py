@@ -12,6 +12,7 @@ from msgspec import structs
 
 from earmeter.errors import InputError
 from earmeter.settings.enhancers import by_stage
+from earmeter.settings.hearing import load_audiogram, load_protector
 from earmeter.settings.model_files import MAPPINGS, load_model, save_model
 from earmeter.settings.plugins import load_plugins
 from earmeter.settings.preset_files import (
@@ -56,11 +57,15 @@ def _plain(value: Any) -> Any:
 
 
 def _resolved(table: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """The keys of a rig, with the models, metrics and curves that they name loaded."""
+    """The keys of a rig, with the models, metrics, curves and tables that they name loaded."""
     for key in table.keys() & {"scale", "intelligibility_at"}:
         table[key] = str(table[key]).lower()
     if "quality" in table:
         table["quality"] = [str(role).lower() for role in _listed(table["quality"])]
+    if "audiogram" in table:
+        table["audiogram"] = load_audiogram(table["audiogram"], folder)
+    if "protector" in table:
+        table["protector"] = load_protector(table["protector"], folder)
     if "model" in table:
         table["model"] = load_model(table["model"], folder)
     if "ratings" in table:
@@ -127,4 +132,4 @@ def save_rig(rig: Rig, path: Path) -> None:
         table["model"] = f"{path.stem}-model/{rig.model.name}.npz"
         (path.parent / table["model"]).parent.mkdir(exist_ok=True)
         save_model(rig.model, path.parent / table["model"])
-    write_preset(path, {key: value for key, value in table.items() if value != {}})
+    write_preset(path, {key: value for key, value in table.items() if value not in ({}, None)})

@@ -48,7 +48,9 @@ class JsonLog:
 def _further(score: Score, column: str) -> object:
     if column == "note":
         return score.note or score.doubt
-    return score.interval and _rounded(score.interval[column == "high"])
+    if column in ("low", "high"):
+        return score.interval and _rounded(score.interval[column == "high"])
+    return score.detail and getattr(score.detail, column)
 
 
 class CsvLog:

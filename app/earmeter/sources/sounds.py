@@ -26,9 +26,9 @@ def read_sound(path: Path, most_s: int | None = None) -> Floats:
     """A file's `speech_column`, or its start, at 16 kHz."""
     file, column = AudioFile(path), speech_column(path)
     if most_s is None:
-        return _checked(file.whole(RATE_HZ, [column])[:, 0], RATE_HZ, path)
+        return checked_sound(file.whole(RATE_HZ, [column])[:, 0], RATE_HZ, path)
     start = next(file.stretches(most_s, [column]), np.zeros((0, 1), np.float32))
-    return _checked(start[:, 0], file.sample_rate, path)
+    return checked_sound(start[:, 0], file.sample_rate, path)
 
 
 def record_voice(device: str) -> Floats:
@@ -40,10 +40,10 @@ def record_voice(device: str) -> Floats:
                 raise InputError(f"{source.name} stopped sending audio")
             heard.append(block.samples)
     samples = np.concatenate(heard)
-    return _checked(samples[:, samples.std(axis=0).argmax()], source.sample_rate, source.name)
+    return checked_sound(samples[:, samples.std(axis=0).argmax()], source.sample_rate, source.name)
 
 
-def _checked(samples: Floats, rate: int, origin: object) -> Floats:
+def checked_sound(samples: Floats, rate: int, origin: object) -> Floats:
     sound = resampled(np.ascontiguousarray(samples)[None], rate, RATE_HZ)[0]
     inspection = Inspection(RATE_HZ)
     try:

@@ -50,7 +50,7 @@ def frame_snrs_db(speech: Floats, noise: Floats) -> Floats:
     dips carry meaning; only the noise's dips help a listener.
     """
     level = _with_mixdown(speech.mean(axis=(0, 1)))
-    least = np.float32(_LEAST_NOISE) * level.max()
+    least = np.float32(_LEAST_NOISE) * level.max() + np.float32(1e-30)
     masker = _with_mixdown(noise.reshape(-1, *noise.shape[2:]))
     return np.asarray(10 * (np.log10(level + least * 1e-4) - np.log10(masker + least)))
 

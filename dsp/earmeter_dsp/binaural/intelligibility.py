@@ -9,7 +9,8 @@ import numpy as np
 
 from earmeter_dsp.binaural.band_snr import SNR_LIMIT_DB
 from earmeter_dsp.binaural.evidence import Evidence, Source
-from earmeter_dsp.binaural.listener import Scale, understood
+from earmeter_dsp.binaural.hearing import Hearing
+from earmeter_dsp.binaural.listener import Scale, spatial_release_db, understood
 from earmeter_dsp.binaural.mapping import Model
 from earmeter_dsp.core import Doubles, Floats
 from earmeter_dsp.spectra import MEL16
@@ -25,7 +26,7 @@ _MOST_WHEN_DROWNED = 0.15
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Intelligibility:
-    """Estimates from 0 to 1, for normal hearing and speech that is loud enough to hear."""
+    """Estimates from 0 to 1, and the figures behind them."""
 
     source: Source
     """Where the band SNRs came from."""
@@ -47,6 +48,14 @@ class Intelligibility:
     note: str | None = None
     """Why confidence is low, or what is odd about the channels."""
     reason: str | None = None
+    spatial_release_db: float | None = None
+    """The gain from hearing the speech and the noise in different places."""
+    sii: float | None = None
+    """The speech intelligibility index of the better ear."""
+    sti: float | None = None
+    """The speech transmission index of the better ear. It needs the dry speech."""
+    audibility: Literal["assumed", "modelled"] = "assumed"
+    """Without a calibration, the speech is assumed to be loud enough for normal hearing."""
 
     @property
     def band_hz(self) -> Doubles:
@@ -71,19 +80,27 @@ class ScoreMapping:
 
     model: Model | None = None
     scale: Scale = "sentences"
+    hearing: Hearing = field(default_factory=Hearing)
+
+    @property
+    def audibility(self) -> Literal["assumed", "modelled"]:
+        """The paper's mappings know only band SNRs."""
+        return "assumed" if self.model or self.hearing.offsets_db is None else "modelled"
 
     @property
     def needs_critical_bands(self) -> bool:
         return self.model is not None and self.model.bands == "critical"
 
     def nothing(self, source: Source) -> Intelligibility:
-        return Intelligibility(source, *self._names, reason=NO_AUDIBLE_SPEECH)
+        return Intelligibility(
+            source, *self._names, reason=NO_AUDIBLE_SPEECH, audibility=self.audibility
+        )
 
     def __call__(self, evidence: Evidence) -> Intelligibility:
-        both_db = float(evidence.effective_db[3])
         if not evidence.audible:
             return self.nothing(evidence.source)
-        left, right, better, score, low, high = self._scores(evidence).tolist()
+        heard = self.hearing.of(evidence)
+        left, right, better, score, low, high = self._scores(evidence, heard.effective_db).tolist()
         ears: list[float | None] = [left, right]
         band_snr_db = evidence.snrs.ears_db.copy()
         if evidence.dead_ear is not None:
@@ -100,19 +117,23 @@ class ScoreMapping:
             ears[1],
             better,
             band_snr_db,
-            both_db,
+            float(heard.effective_db[3]),
             note,
+            spatial_release_db=spatial_release_db(heard.effective_db),
+            sii=heard.sii,
+            sti=heard.sti,
+            audibility=self.audibility,
         )
 
     @property
     def _names(self) -> tuple[str, str]:
         return (self.model.name, self.model.labels) if self.model else ("listener", self.scale)
 
-    def _scores(self, evidence: Evidence) -> Doubles:
+    def _scores(self, evidence: Evidence, effective_db: Doubles) -> Doubles:
         """Left, right, better ear, both, and the two ends of the interval."""
         below, above = evidence.doubt_db
         if self.model is None:
-            *ears_db, both_db = evidence.effective_db.tolist()
+            *ears_db, both_db = effective_db.tolist()
             return understood([*ears_db, both_db, both_db - below, both_db + above], self.scale)
         snrs = evidence.in_critical_bands() if self.needs_critical_bands else evidence.snrs
         both = snrs.features(self.model.front_end)
@@ -149,8 +170,8 @@ def mean_of(windows: Sequence[Intelligibility]) -> Intelligibility:
     drowned = f"noise drowns the speech for {1 - share:.0%} of the time" if share < 1 else None
     return replace(
         heard[0],
-        **{n: mean(n, share) for n in ("score", "left", "right", "better_ear")},
-        effective_snr_db=mean("effective_snr_db"),
+        **{n: mean(n, share) for n in ("score", "left", "right", "better_ear", "sii", "sti")},
+        **{name: mean(name) for name in ("effective_snr_db", "spatial_release_db")},
         interval=(low, high + (1 - share) * _MOST_WHEN_DROWNED),
         band_snr_db=np.array(mean("band_snr_db")),
         note=drowned or max(notes, key=lambda note: notes[note] * (2 if note else 1)),

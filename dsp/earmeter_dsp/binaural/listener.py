@@ -1,33 +1,27 @@
-"""The listener model: better ear and binaural unmasking, on the scale of human scores.
+"""The listener model: envelopes, better ear and binaural unmasking, on the scale of human scores.
 
-It assumes normal hearing and speech that is loud enough to hear.
+It assumes normal hearing and speech that is loud enough to hear; `hearing` corrects for that.
 """
 
+from math import log10
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from earmeter_dsp.binaural.band_snr import bandwise_better_ear, frame_snrs_db
+from earmeter_dsp.binaural.distortion import UNHARMED, Processing, smeared_db
 from earmeter_dsp.core import Doubles, Floats
+from earmeter_dsp.sii import IMPORTANCE, USEFUL_DB
 from earmeter_dsp.spectra import FRAMES_PER_HOP, MEL16
 
 Scale = Literal["sentences", "words"]
 
-# ANSI S3.5-1997: the edges of its critical bands, and their importance for average speech.
-_SII_EDGES_HZ = (100, 200, 300, 400, 510, 630, 770, 920, 1080, 1270, 1480, 1720, 2000, 2320, 2700,
-                 3150, 3700, 4400, 5300, 6400, 7700, 9500)  # fmt: skip
-_SII = np.cumsum([0, 0.0103, 0.0261, 0.0419, *[0.0577] * 14, 0.046, 0.0343, 0.0226, 0.011])
-_BELOW = np.interp(np.append(MEL16.lower_hz, MEL16.upper_hz[-1]), _SII_EDGES_HZ, _SII)
-# The SII's importance of each Mel band.
-IMPORTANCE = (np.diff(_BELOW) / _BELOW[-1]).astype(np.float32)
-
-USEFUL_DB = 15.0
-"""As in the SII, a band gives nothing at 15 dB under the noise and all at 15 dB over it."""
 
 _COHERENCE_HOPS = 5  # 320 ms
 _JITTER = (1 + 0.25**2) * np.exp((2 * np.pi * MEL16.centres_hz * 0.000105) ** 2)  # Culling's k
 _MOST_MODULATION_MASKING_DB = 6.0
+
 
 # Midpoint in dB, slope per dB and ceiling, by least squares on scores in speech-shaped noise:
 # McCloy's IEEE sentence keywords, and Saddler and McDermott's single words.
@@ -68,19 +62,55 @@ def modulation_masking_db(snr_db: Floats) -> Floats:
     return np.asarray(np.minimum(2 * credit, _MOST_MODULATION_MASKING_DB))
 
 
-def effective_snrs_db(speech: Floats, noise: Floats) -> Doubles:
+def _binaural_db(ears_db: Floats, gain_db: Floats, kept: Doubles) -> Doubles:
+    """From each ear's SNRs (2, frames, 16), the gain by unmasking, and the `kept` (2, 16)."""
+    alone = smeared_db(ears_db, kept[:, None])
+    unmasked = smeared_db(ears_db + gain_db, kept[:, None])
+    together = bandwise_better_ear(*alone), bandwise_better_ear(*unmasked)
+    useful = np.stack((*alone, *together)).clip(-USEFUL_DB, USEFUL_DB)
+    effective = (useful.mean(axis=1) - modulation_masking_db(useful)) @ IMPORTANCE - OFFSET_DB
+    return np.asarray(effective, np.float64)
+
+
+def effective_snrs_db(
+    speech: Floats,
+    noise: Floats,
+    kept: Doubles = UNHARMED,
+    processing: Processing | None = None,
+) -> Doubles:
     """The SNR in steady speech-shaped noise that would be as hard, from Mel-16 moments.
 
-    There are four: for the left ear, the right ear, the better ear and both together.
+    There are four: for the left ear, the right ear, the better ear and both together. `kept`
+    is the share of the speech's modulation that reaches each ear and band. After `processing`, the
+    listener goes by the waveform or by the envelopes, whichever is clearer.
     """
-    left, right, _ = frame_snrs_db(speech, noise).swapaxes(0, 1)
-    better = bandwise_better_ear(left, right)
-    both = better + unmasking_db(speech, noise).astype(np.float32).repeat(FRAMES_PER_HOP, axis=0)
-    useful = np.stack((left, right, better, both)).clip(-USEFUL_DB, USEFUL_DB)
-    effective = (useful.mean(axis=1) - modulation_masking_db(useful)) @ IMPORTANCE - OFFSET_DB
+    ears_db = frame_snrs_db(speech, noise).swapaxes(0, 1)[:2]
+    gain_db = unmasking_db(speech, noise).astype(np.float32).repeat(FRAMES_PER_HOP, axis=0)
+    if processing is None:
+        effective = _binaural_db(ears_db, gain_db, kept)
+    else:
+        mean_gain_db = gain_db.mean(axis=0, keepdims=True)
+        waveform_db = np.minimum(ears_db, USEFUL_DB) - processing.flattery_db[:, None, None]
+        effective = np.maximum.reduce(
+            (
+                _binaural_db(waveform_db, gain_db, kept),
+                _binaural_db(processing.envelope_db[:, None], mean_gain_db, kept),
+                _binaural_db(processing.remade_db[:, None], 0 * mean_gain_db, UNHARMED),
+            )
+        )
     # Two ears are never worse than one, as a listener can attend to either.
     effective[2:] = np.maximum.accumulate(effective)[2:]
-    return np.asarray(effective, np.float64)
+    return effective
+
+
+def spatial_release_db(effective_db: Doubles) -> float:
+    """Both ears' effective SNR over that with the noise at the talker.
+
+    For the latter stands the two ears' mean, taken on their noise powers. A head shades one ear
+    by about as much power as it adds at the other.
+    """
+    left_db, right_db, _, both_db = effective_db.tolist()
+    return max(both_db + 10 * log10((10 ** (-left_db / 10) + 10 ** (-right_db / 10)) / 2), 0.0)
 
 
 def understood(effective_db: ArrayLike, scale: Scale = "sentences") -> Doubles:

@@ -1,6 +1,7 @@
 """Keeps the path from a reference up to date, live, at a small and even cost."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,13 @@ _MEMORY = 0.9  # of the errors, each hop
 _SURE, _LARGE, _WRONG_BANDS = 12.0, 0.35, 8
 _FAINT = 0.02  # speech over noise: under this, a wrong path would not show
 _RECENT = 2 * RATE_HZ
+
+
+class Separated(NamedTuple):
+    speech: list[Spectra]
+    """By ear, as is the noise."""
+    noise: list[Spectra]
+    dry: Spectra
 
 
 class PathTracker:
@@ -36,8 +44,8 @@ class PathTracker:
         self._explained = self._heard = 0.0
         self._errors = np.zeros((4, 2, MEL16.count))
 
-    def push(self, reference: Floats, ears: Floats, talking: bool) -> list[list[Spectra]] | None:
-        """Take a hop. If the talker speaks in it, return the spectra of speech and noise by ear."""
+    def push(self, reference: Floats, ears: Floats, talking: bool) -> Separated | None:
+        """Take a hop, and return its spectra if the talker speaks in it."""
         if self._end == self._ring.shape[1]:
             self._ring[:, :CONTEXT], self._end = self._ring[:, CONTEXT:], CONTEXT
         self._ring[0, self._end : self._end + HOP], self._ring[1:, self._end : self._end + HOP] = (
@@ -49,10 +57,10 @@ class PathTracker:
         self._work()
         if self._path is None or not talking:
             return None
-        speech, noise = self._path.latest(self._ring[:, : self._end], HOP + STEP)
+        speech, noise, dry = self._path.latest(self._ring[:, : self._end], HOP + STEP)
         stems = [[spectra_of(ear) for ear in stem] for stem in (speech, noise)]
         self._check(*np.array(stems))
-        return stems
+        return Separated(stems[0], stems[1], spectra_of(dry))
 
     def _work(self) -> None:
         if self._fit is None and self._spoken >= self._wait:

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import fft
 from scipy.ndimage import uniform_filter
 
+from earmeter_dsp.alignment import find_delay
 from earmeter_dsp.core import Floats, segment
 from earmeter_dsp.spectra import FRAME, RATE_HZ, STEP, Spectra
 from earmeter_dsp.spectrogram import istft, stft
@@ -26,21 +27,6 @@ _TAPS = _EMPTY + _EARLY + _LATE
 _RESPONSE_FRAME = 128  # taps in a frame of the response's STFT
 _PLAIN_STEPS, _WEIGHTED_STEPS = 5, 8  # of conjugate gradients
 _ALONE, _IN_COMPANY = 3.5, 1.4  # times the fit's noise, for a bin to be kept
-
-
-def _flattened(x: Floats) -> Floats:
-    """(channels, n) with every bin of its STFT made equally loud, so no burst prevails."""
-    spectra = stft(segment(x, 0, -(-x.shape[1] // STEP) * STEP), FRAME)
-    size = np.abs(spectra)
-    return istft(spectra / (size + 0.1 * size.mean(axis=1, keepdims=True) + np.float32(1e-20)))
-
-
-def find_delay(reference: Floats, ears: Floats, most: int) -> int:
-    """By how many samples the ears, (2, n), lag the reference, up to `most` either way."""
-    size = fft.next_fast_len(max(reference.size, ears.shape[1]) + STEP + most, real=True)
-    source, heard = (fft.rfft(_flattened(x), size) for x in (reference[None], ears))
-    lags = np.roll(fft.irfft(heard * source.conj(), size), most, axis=1)[:, : 2 * most + 1]
-    return int(np.sum(lags**2, axis=0).argmax()) - most
 
 
 class _Fit:
@@ -122,11 +108,16 @@ class Path:
     taps: Floats
     _responses: dict[int, Spectra] = field(default_factory=dict, repr=False)
 
-    def latest(self, heard: Floats, size: int) -> tuple[Floats, Floats]:
-        """Speech and noise in the last samples of a reference and two ears, (3, n)."""
+    def latest(self, heard: Floats, size: int) -> tuple[Floats, Floats, Floats]:
+        """Speech, noise and dry speech in the last samples of a reference and two ears, (3, n)."""
         end = heard.shape[1] - max(0, _EARLY - self.delay)  # the ears wait for a late reference
         speech = self.speech(heard[0], end - size, end)
-        return speech, segment(heard[1:], end - size, end) - speech
+        noise = segment(heard[1:], end - size, end) - speech
+        return speech, noise, self.dry(heard[0], end - size, end)
+
+    def dry(self, reference: Floats, start: int, end: int) -> Floats:
+        """The reference, in step with the ears."""
+        return segment(reference, start - self.delay, end - self.delay)
 
     def speech(self, reference: Floats, start: int, end: int) -> Floats:
         """The talker at the ears from sample `start` to `end`, shape (2, end - start)."""

@@ -1,6 +1,9 @@
 """The intelligibility estimates over time, with the interval of the one for both ears."""
 
+from collections.abc import Sequence
+
 from earmeter.measures.intelligibility import INTELLIGIBILITY
+from earmeter.settings.rig import Rig
 from earmeter.sources.demo import STEMS_KEY
 from earmeter.ui import theme
 from earmeter.ui.controls.tile import Tile
@@ -8,9 +11,18 @@ from earmeter.ui.panels.panel import TimelinePanel
 from earmeter.ui.plots.timeline import Scale, Timeline
 from earmeter.ui.plots.trace_canvas import Trace
 from earmeter.ui.state.context import Context
+from earmeter.ui.widgets import Text
 
 KEY = INTELLIGIBILITY
 _SCALES = {"sentences": "sentence keywords", "words": "single words"}
+
+
+def _listener(rig: Rig) -> str:
+    if rig.mapping.audibility == "assumed":
+        return "audibility is assumed"
+    return ("with a hearing loss" if rig.audiogram else "normal hearing") + (
+        ", behind a protector" if rig.protector else ", at these levels"
+    )
 
 
 class IntelligibilityPanel(TimelinePanel):
@@ -23,7 +35,7 @@ class IntelligibilityPanel(TimelinePanel):
     def __init__(self, context: Context) -> None:
         rig, c = context.rig, theme.colours
         scale = f"{rig.model.name}: {rig.model.labels}" if rig.model else _SCALES[rig.scale]
-        self._about = f"estimated for {scale}, with normal hearing and audible speech"
+        self._about = f"estimated for {scale}; {_listener(rig)}"
         super().__init__(context, self._about)
         traces = [
             Trace(KEY, c.text, 2.5),
@@ -34,11 +46,26 @@ class IntelligibilityPanel(TimelinePanel):
         ]
         tiles = [Tile(context, trace.key, trace.colour) for trace in traces]
         self.fill(tiles, Timeline(context, [Scale("Per cent", 0, 1, 0.25, 100)], traces, band=KEY))
+        self._keys = [
+            key for key in context.titles if key.startswith(KEY) and key not in self.tiles
+        ]
+        self.figures = Text("", 12, colour="text")
+        self.body.insertWidget(1, self.figures)
+
+    @property
+    def exported_keys(self) -> Sequence[str]:
+        return [*self.tiles, *self._keys]
+
+    def _figure(self, key: str, number: int) -> str:
+        measure, value = self.context.measure(key), self.context.history.point(key, number).value
+        text = "–" if value is None else f"{measure.text(value)} {measure.unit}".strip()
+        return f"{self.context.titles[key]} {text}"
 
     def refresh(self, number: int) -> None:
         low, high, note = self.context.history.interval(KEY, number) or (0, 0, None)
         unsure = bool(note and note.startswith("low confidence"))
         self.subtitle.say(note or self._about, "yellow" if note else "muted")
+        self.figures.say(" · ".join(self._figure(key, number) for key in self._keys), "text")
         for key, tile in self.tiles.items():
             status = f"likely {100 * low:.0f} to {high:.0%}" if key == KEY else ""
             tile.refresh(number, status, unsure and key != STEMS_KEY)

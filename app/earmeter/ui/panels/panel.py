@@ -112,10 +112,14 @@ class TimelinePanel(Panel):
         for tile in self.tiles.values():
             tile.refresh(number)
 
+    @property
+    def exported_keys(self) -> Sequence[str]:
+        return list(self.tiles)
+
     def table(self) -> Iterator[Sequence[object]]:
         history, view = self.context.history, self.context.view
-        yield "time_s", *(name for key in self.tiles for name in (key, f"{key}.reason"))
+        yield "time_s", *(name for key in self.exported_keys for name in (key, f"{key}.reason"))
         for number in range(history.number_at(view.start_s), history.number_at(view.end_s) + 1):
-            points = (history.point(key, number) for key in self.tiles)
+            points = (history.point(key, number) for key in self.exported_keys)
             cells = (cell for p in points for cell in (p.value and round(p.value, 5), p.reason))
             yield (number + 1) * HOP_MS / 1000, *cells

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QMainWindow, QMenu
 
@@ -13,6 +14,7 @@ from earmeter.settings.rig_files import load_rig
 from earmeter.sources.choice import Choice
 from earmeter.sources.demo_scripts import CONDITIONS
 from earmeter.tuning.search import TRIALS
+from earmeter.ui.controls.hearing_dialog import HearingDialog
 from earmeter.ui.controls.listening_bar import ListeningBar
 from earmeter.ui.controls.recording_bar import RecordingBar
 from earmeter.ui.panels.headset_demo import HeadsetDemoPanel
@@ -39,9 +41,10 @@ class Commands(NamedTuple):
     present: Callable[[], None]
     toggle_help: Callable[[], None]
     escape: Callable[[], None]
+    say: Callable[[str], None]
 
 
-def _entries(to: Commands, quit_window: Callable[[], object]) -> dict[str, list[_Entry]]:
+def _entries(to: Commands, window: QMainWindow) -> dict[str, list[_Entry]]:
     def running(act: Callable[[Context], object]) -> Callable[[], object]:
         return lambda: to.sessions.context and act(to.sessions.context)
 
@@ -61,6 +64,16 @@ def _entries(to: Commands, quit_window: Callable[[], object]) -> dict[str, list[
             Plan(Choice("tour" if kind == "tour" else "demo", scene), load_rig(scene))
         )
 
+    def ask_hearing() -> None:
+        sessions = to.sessions
+        if not sessions.plan.rig.ears:
+            to.say("Hearing counts for intelligibility, which needs two ears")
+            return
+        apply = partial(sessions.choose, sessions.plan.choice)
+        dialog = HearingDialog(window, sessions.plan.rig, sessions.attenuation_db, apply)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.open()
+
     def next_condition() -> None:
         if panel := (area := to.panel_area()) and area.findChild(HeadsetDemoPanel):
             names = list(CONDITIONS)
@@ -72,13 +85,14 @@ def _entries(to: Commands, quit_window: Callable[[], object]) -> dict[str, list[
     return {
         "&File": [
             ("Set up the input", "U", to.set_up),
+            ("The listener's hearing…", "", ask_hearing),
             ("Open a file…", "Ctrl+O", to.open_file),
             ("Open a recording…", "", to.open_recording),
             ("Start or stop recording", "R", to.recording.toggle),
             (f"Save the last {RECENT_S} s", "S", to.recording.save_last),
             ("Add a marker", "M", to.recording.mark),
             ("Keep recordings in…", "", to.recording.choose_folder),
-            ("Quit", "Ctrl+Q", quit_window),
+            ("Quit", "Ctrl+Q", window.close),
         ],
         "&View": [
             ("Monitor", "1", partial(to.switch_to, "Monitor")),
@@ -134,7 +148,7 @@ def _entries(to: Commands, quit_window: Callable[[], object]) -> dict[str, list[
 
 def add_menus(window: QMainWindow, commands: Commands) -> list[QAction]:
     actions, menus = [], {}
-    for title, entries in _entries(commands, window.close).items():
+    for title, entries in _entries(commands, window).items():
         menus[title] = window.menuBar().addMenu(title)
         for text, keys, act in entries:
             action = menus[title].addAction(text)

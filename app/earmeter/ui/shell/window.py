@@ -81,6 +81,7 @@ class Window(QMainWindow):
                 self.sessions, self.recording, self.listening, lambda: self.panel_area,
                 self.set_up, self.open_file, self.open_recording, self.switch_to,
                 self.change_theme, self.present, self.toggle_help, self.escape,
+                self.message.flash,
             ),
         )  # fmt: skip
         self._connect()

@@ -38,7 +38,8 @@ class Context:
     def measure(self, key: str) -> Measure:
         """The measure behind any score's key, such as ``intelligibility.left``."""
         measures = self.session.monitor.measures
-        return measures[key if key in measures else key.rpartition(".")[0]]
+        main, _, end = key.rpartition(".")
+        return measures[key] if key in measures else measures[main].shown_as(end)
 
     def family(self, name: str) -> dict[str, Any]:
         """The measures of one family that are running, by key."""

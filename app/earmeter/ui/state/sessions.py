@@ -1,6 +1,6 @@
 """The life of the window's sessions: starting, switching, seeking and ending. It has no widgets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from earmeter.ui.state.context import Context
 from earmeter.ui.state.preferences import Preferences
 from earmeter.ui.state.session_thread import SessionThread
 from earmeter.ui.state.time_view import TimeView
+from earmeter_dsp.headset.seal import Seal
 
 
 class Sessions(QObject):
@@ -43,6 +44,16 @@ class Sessions(QObject):
         self._preferences, self._say, self._warm_up = preferences, say, warm_up
         self._real_time, self._told_end = True, False
         self._snapshots: tuple[Snapshot, ...] = ()
+        self._attenuation_db: Sequence[float | None] | None = None
+
+    @property
+    def attenuation_db(self) -> Sequence[float | None] | None:
+        """By octave, as a calibrated earpiece last measured it in this session or one before."""
+        reading = self.context and self.context.history.latest
+        for score in reading.results if reading else ():
+            if isinstance(score.detail, Seal) and not score.note:
+                return score.detail.attenuation_db
+        return self._attenuation_db
 
     def start(self, plan: Plan, real_time: bool = True, adapt: bool = False) -> None:
         """Start a session in place of whatever is running."""
@@ -75,7 +86,8 @@ class Sessions(QObject):
             first, *tracks = sorted(paths, key=track_order)
             rig, before = self.plan.rig, self.plan.choice
             if before.kind != "file" or recording_at(Path(before.name)):
-                rig = load_rig(rig, calibration={})  # that was of other microphones
+                # The calibration was of other microphones, and the listener's hearing needs one.
+                rig = load_rig(rig, calibration={}, audiogram={}, protector={})
             self.switch(Plan(Choice("file", first, None, tuple(tracks)), rig), adapt=True)
 
     def seek(self, time_s: float) -> None:
@@ -90,6 +102,7 @@ class Sessions(QObject):
         if self.context:
             self.context.tuner.cancel()
             self._snapshots = self.context.tuning.snapshots
+            self._attenuation_db = self.attenuation_db
             self.plan = replace(self.plan, rig=self._with_tuned_values(self.plan.rig))
         if self.running:
             self.running.stop()

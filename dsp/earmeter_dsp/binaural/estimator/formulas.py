@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from earmeter_dsp.binaural.band_snr import SNR_LIMIT_DB
 from earmeter_dsp.binaural.estimator.pair_features import PAIR_FEATURES
-from earmeter_dsp.binaural.listener import IMPORTANCE, OFFSET_DB, USEFUL_DB
+from earmeter_dsp.binaural.listener import OFFSET_DB
+from earmeter_dsp.sii import IMPORTANCE, USEFUL_DB
 from earmeter_dsp.spectra import MEL16
 from earmeter_dsp.voice_features import BY_BAND
 
@@ -89,6 +90,8 @@ class Guess(NamedTuple):
     """(2,): the 5th and 95th percentile of the last of those."""
     contested: Any
     """The log odds that another talker competes."""
+    kept: Any
+    """(2, 16): the share of its modulation that the speech has kept, in each ear and band."""
 
 
 def corrected(snrs_db: Any, effective_db: Any, head: Any) -> Guess:
@@ -113,4 +116,5 @@ def corrected(snrs_db: Any, effective_db: Any, head: Any) -> Guess:
         xp.concat((alone_db, better_db, both_db), axis=-1),
         xp.concat((both_db - reach_db[..., :1], both_db + reach_db[..., 1:]), axis=-1),
         shared[..., 4 * _BANDS + 5] - 2,
+        0.85 + 0.2 * head[..., 5 * _BANDS : 6 * _BANDS],
     )

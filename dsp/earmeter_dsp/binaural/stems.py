@@ -1,0 +1,106 @@
+"""The evidence of speech and noise that are known apart, as stems or through a reference.
+
+A row holds the moments of both stems in one hop. After them comes what shows harm to the speech:
+the envelopes of the mixture and of the dry speech, or else the blind estimator's row of the stem.
+"""
+
+from math import prod
+
+import numpy as np
+
+from earmeter_dsp.binaural import distortion
+from earmeter_dsp.binaural.band_snr import band_snrs, moments, speech_hops
+from earmeter_dsp.binaural.estimator.blind import ROW, Weights
+from earmeter_dsp.binaural.estimator.rows import kept_by_guess
+from earmeter_dsp.binaural.evidence import AUDIBLE_DB, Evidence, Source
+from earmeter_dsp.binaural.listener import effective_snrs_db
+from earmeter_dsp.core import Doubles, Floats
+from earmeter_dsp.spectra import CRITICAL25, FRAMES_PER_HOP, MEL16, Bands, Spectra
+
+_SAME = 1e-5
+_BANDS = MEL16.count
+_ALL_BANDS = Bands(
+    np.append(MEL16.lower_hz, CRITICAL25.lower_hz), np.append(MEL16.upper_hz, CRITICAL25.upper_hz)
+)
+_MOMENTS = 2, FRAMES_PER_HOP, 4, _ALL_BANDS.count  # speech and noise
+_ENVELOPES = FRAMES_PER_HOP, 3, _BANDS  # the mixture at each ear, and the dry speech
+_SPLIT = prod(_MOMENTS)
+
+DRY_ROW = _SPLIT + prod(_ENVELOPES)
+
+
+def stem_rows(speech: list[Spectra], noise: list[Spectra], further: Floats) -> Floats:
+    """From the spectra of both ears of each stem, and what `further` there is of each hop."""
+    stems = np.stack([moments(left, right, _ALL_BANDS) for left, right in (speech, noise)], axis=1)
+    return np.hstack([part.reshape(len(stems), prod(part.shape[1:])) for part in (stems, further)])
+
+
+def dry_rows(speech: list[Spectra], noise: list[Spectra], dry: Spectra) -> Floats:
+    """The same where the dry speech is known, in step with the ears."""
+    sounds = speech[0] + noise[0], speech[1] + noise[1], dry
+    envelopes = np.stack([MEL16.power(sound) for sound in sounds], axis=1)
+    return stem_rows(speech, noise, envelopes.reshape(-1, *_ENVELOPES))
+
+
+def _moments(rows: Floats) -> Floats:
+    return rows[:, :_SPLIT].reshape(-1, *_MOMENTS)
+
+
+def _envelopes(rows: Floats) -> Floats:
+    return rows[:, _SPLIT:].reshape(-1, *_ENVELOPES)
+
+
+def speech_power(rows: Floats) -> Floats:
+    """The talker's power in each hop. That of the dry speech counts, so that muting shows."""
+    if rows.shape[1] == DRY_ROW:
+        return np.asarray(_envelopes(rows)[:, :, 2].sum(axis=(1, 2)))
+    return np.asarray(_moments(rows)[:, 0, :, :2].sum(axis=(1, 2, 3)))
+
+
+def from_stems(rows: Floats, estimator: Weights, critical: bool) -> Evidence:
+    """With no dry speech, the `estimator` says what has harmed the speech stem."""
+    spoken = speech_hops(_moments(rows)[:, 0, ..., :_BANDS])
+    stems = _moments(rows[spoken])
+    kept = kept_by_guess(estimator, rows[:, _SPLIT:].reshape(-1, *ROW))
+    effective_db = effective_snrs_db(*_mel(stems), kept)
+    return _evidence("stems", stems, effective_db, critical, None)
+
+
+def from_dry(rows: Floats, source: Source, critical: bool) -> Evidence:
+    stems, envelopes = _moments(rows), _envelopes(rows)
+    (speech, noise), dry = _mel(stems), envelopes[:, :, 2].reshape(-1, _BANDS)
+    transfer = distortion.speech_transfer(dry, speech, noise if source == "reference" else None)
+    kept = distortion.kept_modulation(transfer)
+    processing = distortion.find_processing(dry, speech, noise, distortion.by_ear(envelopes), kept)
+    effective_db = effective_snrs_db(speech, noise, kept, processing)
+    return _evidence(source, stems, effective_db, critical, transfer)
+
+
+def _mel(stems: Floats) -> tuple[Floats, Floats]:
+    return stems[:, 0, ..., :_BANDS], stems[:, 1, ..., :_BANDS]
+
+
+def _evidence(
+    source: Source, stems: Floats, effective_db: Doubles, critical: bool, transfer: Doubles | None
+) -> Evidence:
+    means = stems[..., :_BANDS].mean(axis=(0, 2), dtype=np.float64)
+    left, right, cross, _ = means.sum(axis=(0, 2))
+    return Evidence(
+        source,
+        band_snrs(*_mel(stems)),
+        effective_db,
+        (0, 0) if source == "stems" else _reference_doubt_db(effective_db[3]),
+        means[:, :2],
+        audible=source == "stems" or effective_db[3] > AUDIBLE_DB,
+        identical=bool(left + right - 2 * cross < _SAME * (left + right)),
+        critical=band_snrs(*stems[..., _BANDS:].swapaxes(0, 1)) if critical else None,
+        transfer=transfer,
+    )
+
+
+def _reference_doubt_db(effective_db: float) -> tuple[float, float]:
+    """A little beyond the 5th and 95th percentile of the error on the validation split."""
+    below, above = (
+        np.interp(effective_db, (-9, 0, 9), db) for db in ((1.0, 0.5, 0.25), (1.6, 1.5, 0.9))
+    )
+    return float(below), float(above)

@@ -1,0 +1,236 @@
+"""Simulated scenes for the blind estimator: talkers, noises, rooms, microphones and processors."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy import fft
+from scipy.ndimage import uniform_filter1d
+
+from earmeter_dsp.core import Floats
+from earmeter_dsp.spectra import BIN_HZ, HOP, MEL16, STEP, ShortTimeSpectra, Spectra
+from scripts.studies import hearing_devices, noises, rooms
+from scripts.studies.corpus import Corpus, Split, corpus, excerpt
+from scripts.studies.noises import log_uniform, pick
+from scripts.studies.scenes import Field, Place
+
+HOPS = 80
+SIZE = HOPS * HOP
+PER_PLACE = 24
+
+_FIELDS: tuple[Field, ...] = ("point", "point", "point", "point", "moving", "diffuse")
+_OCTAVES_HZ = (60, 125, 250, 500, 1000, 2000, 4000, 8000)
+_OCCLUDED_DB = np.array([14, 12, 8, 0, -12, -20, -35, -50])
+
+
+class Talker(NamedTuple):
+    ears: Spectra
+    dry: Floats
+    """The envelopes of the voice before the room, (frames, 16)."""
+
+
+class Scene(NamedTuple):
+    """Spectra have the shape (2 ears, frames, bins)."""
+
+    talker: Talker
+    rest: Spectra
+    rival: Talker | None = None
+    """A competing talker."""
+    ambiguous: bool = False
+    """Whether the rival stands in the same direction, so that either might be the one wanted."""
+    processed: bool = False
+    """If so, the talker's ears are what a fixed filter explains, and the rest is all else."""
+    alone: bool = False
+    """Whether this is speech with no noise, as a stem is."""
+    in_ear: bool = False
+
+
+def _gain(db: float) -> np.float32:
+    return np.float32(10 ** (db / 20))
+
+
+def _analysed(ears: Floats) -> Spectra:
+    return np.stack([ShortTimeSpectra().push(ear) for ear in ears])
+
+
+def _spectra(ears: Floats) -> Spectra:
+    spectra = _analysed(ears)
+    return np.asarray(spectra / (np.sqrt(np.mean(np.abs(spectra) ** 2)) + np.float32(1e-12)))
+
+
+def _sound(spectra: Spectra) -> Floats:
+    """The inverse of `_analysed`, but for its gain, as Hann windows overlap to a constant."""
+    frames = fft.irfft(spectra)
+    halves = frames[..., STEP:] + np.roll(frames[..., :STEP], -1, axis=1)
+    return np.asarray(halves.reshape(len(spectra), -1))
+
+
+def _switched(sound: Floats, random: Generator, off_db: float) -> Floats:
+    """Turn a stretch of a sound down; it may reach either end."""
+    start = random.uniform(-0.4, 0.9) * SIZE
+    inside = np.abs(np.arange(SIZE) - start - (half := random.uniform(0.05, 0.35) * SIZE)) < half
+    fade = uniform_filter1d(inside.astype(np.float32), pick((1, 80, 800, 8000), random)).clip(0, 1)
+    return np.asarray(sound * (1 - fade + fade * np.float32(10 ** (off_db / 20))))
+
+
+def _noise(data: Corpus, place: Place) -> Spectra:
+    random = place.random
+    sound, wiring = noises.any_noise(data, SIZE, random), random.random()
+    if wiring < 0.08:  # not through a head at all: antiphasic, independent, or only in one ear
+        others: list[Floats] = [
+            -sound,
+            *(np.roll(sound, SIZE // n) for n in (2, 3)),
+            sound / np.float32(30),
+        ]
+        ears = np.stack((sound, pick(others, random)))[:: pick((1, -1), random)]
+    else:
+        ears = place.noise(sound, pick(_FIELDS, random))
+    if random.random() < 0.2:
+        ears = _switched(ears, random, pick((-8, -15, -25, -40, -200), random))
+    return _spectra(ears)
+
+
+def _talker(data: Corpus, place: Place, azimuth_deg: float) -> Talker:
+    random = place.random
+    speech = excerpt(pick(data.talkers, random), SIZE, random)
+    if random.random() < 0.15:
+        speech = _switched(speech, random, -200)
+    ears = _spectra(place.at(speech, azimuth_deg, random.uniform(-8, 12)))
+    return Talker(ears, MEL16.power(_analysed(speech[None])[0]))
+
+
+def _crowd(data: Corpus, place: Place) -> Spectra:
+    count = pick((4, 5, 6, 6, 8, 8), place.random)
+    talkers = [excerpt(pick(data.talkers, place.random), SIZE, place.random) for _ in range(count)]
+    if place.random.random() < 0.5:
+        return _spectra(place.crowd(talkers))
+    return _spectra(place.noise(np.sum(talkers, axis=0), pick(_FIELDS, place.random)))
+
+
+def _place(split: Split, random: Generator) -> Place:
+    head, kind = pick(corpus(split).heads, random), random.random()
+    if kind < 0.2:
+        return Place(head, 0, random, rooms.one_room(split, random))
+    if kind < 0.3:
+        return Place(head, log_uniform(0.25, 9, random), random, plain=True)
+    return Place(head, log_uniform(0.15, 1.2, random) if kind < 0.58 else 0, random)
+
+
+def _any_gains(random: Generator) -> hearing_devices.Gains:
+    floor = pick((0, 0, 0.01, 0.05, 0.1, 0.2, 0.3), random)
+    subtraction = hearing_devices.subtraction(log_uniform(0.4, 10, random), floor)
+    power = pick((1, 1, 2), random)
+    kinds: list[hearing_devices.Gains] = [
+        *[lambda *powers: subtraction(*powers) ** power] * 5,
+        *[hearing_devices.wiener(floor)] * 3,
+        hearing_devices.ideal_mask(random.uniform(-14, 0), floor),
+        hearing_devices.blurred_mask(random.uniform(0.1, 2), random.uniform(0.1, 6), floor),
+        hearing_devices.compressor(
+            random.uniform(1.5, 4), log_uniform(2, 40, random), pick((1, 2, 4, 8), random)
+        ),
+    ]
+    return pick(kinds, random)
+
+
+def _processed(scene: Scene, noise: Spectra, random: Generator) -> Scene:
+    """After a noise reducer, a compressor or dropouts. Speech that is alone meets `noise` first."""
+    wanted, kind = scene.talker.ears, random.random()
+    diotic = np.array_equal(*wanted) and np.array_equal(*scene.rest)
+    speech, rest = (_sound(x[: 1 if diotic else 2]) for x in (wanted, scene.rest))
+    if kind < (0.5 if scene.alone else 0.08):
+        lost, period_s = random.uniform(0.05, 0.85), log_uniform(0.15, 2.5, random)
+        out = (speech + rest) * hearing_devices.interruptions(SIZE, lost, period_s, random)
+    elif scene.alone and kind < 0.58:
+        channels, tones = pick((4, 6, 8, 12, 16, 24), random), random.random() < 0.3
+        out = hearing_devices.vocoded(speech[0], channels, random, tones)[None]
+    else:
+        rest = _sound(noise[: len(speech)]) if scene.alone else rest
+        frame = pick((128, 256, 320, 512, 512, 640), random)
+        out = hearing_devices.processed(speech, rest, _any_gains(random), frame, not scene.alone)
+    floor = out.std() * _gain(-pick((45, 60, 70, 80, 200), random))
+    mixture = _analysed(out + floor * random.standard_normal((2, SIZE), np.float32))
+    cross, power = (
+        uniform_filter1d(np.sum(x * wanted.conj(), axis=1).real, 5) for x in (mixture, wanted)
+    )
+    fixed = wanted * (cross / (np.maximum(power, 0) + np.float32(1e-12)))[:, None]
+    talker = Talker(fixed, scene.talker.dry)
+    return scene._replace(talker=talker, rest=mixture - fixed, processed=True)
+
+
+def _microphones(in_ear: bool, random: Generator) -> Floats:
+    """The gain of each ear and bin, and perhaps of each frame."""
+    gains = np.stack([noises.colour(BIN_HZ, pick((0, 0.7), random), 0, random) for _ in "LR"])
+    gains[0] *= _gain(pick((0, 0, 0, 1, 4), random) * random.standard_normal())
+    if random.random() < (0.5 if in_ear else 0.05):
+        top_hz = pick((3700, 3700, 3700, 3300, 5000, 7000), random)
+        gains *= noises.curve(BIN_HZ, (top_hz, top_hz + 300), (0, -90))
+    if random.random() < 0.05:
+        gains *= noises.curve(BIN_HZ, (100, random.uniform(200, 400)), (-40, 0))
+    return gains[:, None]
+
+
+def scenes(split: Split, random: Generator) -> Iterator[Scene]:
+    """PER_PLACE scenes that share a head and a room."""
+    data, place = corpus(split), _place(split, random)
+    ahead = [_talker(data, place, azimuth) for azimuth in (0, 0, 0, random.normal(0, 8))]
+    aside = [_talker(data, place, pick((-1, 1), random) * random.uniform(15, 130)) for _ in "ab"]
+    sources = [*(_noise(data, place) for _ in range(6)), _crowd(data, place), _crowd(data, place)]
+    steady = _spectra(place.noise(noises.steady(data, SIZE, random), "point"))
+    white = _spectra(random.standard_normal((2, SIZE), np.float32))
+
+    def coloured(spectra: Spectra, depth_db: float) -> Spectra:
+        if random.random() < 0.4:
+            return spectra
+        gain = noises.colour(BIN_HZ, depth_db, random.normal(0, depth_db / 3), random)
+        power = np.mean(np.abs(spectra[:, ::7] * gain) ** 2)
+        return np.asarray(spectra * (gain / (np.sqrt(power) + np.float32(1e-6))))
+
+    for _ in range(PER_PLACE):
+        kind = pick(("noise",) * 14 + ("alone",) * 3 + ("none",) * 2 + ("rival",) * 2, random)
+        in_ear, first = random.random() < 0.1, int(random.integers(4 if kind == "rival" else 6))
+        processed = random.random() < {"noise": 0.25, "alone": 0.45, "none": 0.15}.get(kind, 0)
+        speech, dry = (ahead + aside)[first]
+        speech = coloured(speech, 1.2)
+        chosen = random.choice(len(sources), pick((1, 1, 1, 1, 2, 3), random), replace=False)
+        rest = coloured(sources[chosen[0]], 3 if chosen[0] < 6 else 1)
+        for index in chosen[1:]:
+            rest = rest + _gain(random.uniform(-15, 0)) * coloured(sources[index], 4)
+        snr_db = random.uniform(-22, 5) if random.random() < 0.78 else random.uniform(5, 25)
+        if chosen[0] >= 6 or processed or place.plain:
+            snr_db = random.uniform(-12, 12)
+        if (processed or place.plain) and random.random() < 0.5:
+            rest = coloured(steady, 1.5)
+        rest, rival, ambiguous = rest * _gain(-snr_db), None, False
+        noise = rest
+        if kind == "rival":
+            ambiguous = random.random() < 0.5
+            other, other_dry = ahead[(first + 1) % 3] if ambiguous else pick(aside, random)
+            level_db = random.uniform(-20, 0) if ambiguous else random.uniform(-10, 20)
+            rival = Talker(coloured(other, 2) * _gain(level_db), other_dry)
+            rest = rest * _gain(snr_db - random.uniform(25, 80))
+        elif kind == "none":
+            speech = speech * 0
+        elif kind == "alone":
+            rest = rest * _gain(snr_db - random.uniform(40, 120))
+        if in_ear:
+            depth = random.uniform(0.4, 1.5)
+            occlusion_db = depth * _OCCLUDED_DB + random.normal(0, 4, 8)
+            speech = speech * noises.curve(BIN_HZ, _OCTAVES_HZ, occlusion_db)
+            leak_db = random.uniform(0, depth) * _OCCLUDED_DB - 8
+            rest = rest * noises.curve(BIN_HZ, _OCTAVES_HZ, leak_db)
+        if in_ear or random.random() < 0.3:
+            rest = rest + white * _gain(-random.uniform(50 if kind == "alone" else 25, 80))
+        one_channel = random.random() < (0.45 if processed or place.plain else 0.12)
+        ears = [0, 0] if one_channel else [0, 1]
+        wiring = _microphones(in_ear, random)[ears]
+        if random.random() < (0.2 if in_ear else 0.04):  # a squelch or an edit cuts everything
+            cut = _switched(np.ones(SIZE, np.float32), random, pick((-30, -50, -200, -200), random))
+            wiring, dry = wiring * cut[::STEP, None], dry * cut[::STEP, None] ** 2
+        rest = rest[ears] * wiring
+        if one_channel and not processed and random.random() < 0.5:
+            rest = rest + white * _gain(-random.uniform(60, 90))
+        rival = rival and Talker(rival.ears[ears] * wiring, rival.dry)
+        talker = Talker(speech[ears] * wiring, dry)
+        scene = Scene(talker, rest, rival, ambiguous, False, kind == "alone", in_ear)
+        yield _processed(scene, noise[ears], random) if processed else scene
