@@ -29,7 +29,7 @@ def forget_files() -> None:
 def require_no_input(path: Path) -> None:
     """Refuse an output that is an input, holds one or lies in one, by whatever name or link."""
     real, exists = Path(os.path.realpath(path)), os.path.exists(path)
-    for used in filter(os.path.exists, tuple(_inputs)):
+    for used in sorted(filter(os.path.exists, tuple(_inputs))):  # a folder before what it holds
         if exists and path.samefile(used):
             raise InputError(f"{path} is being read, so it cannot be written; give another name")
         if used.is_dir() and any(os.path.exists(up) and up.samefile(used) for up in real.parents):

@@ -53,12 +53,6 @@ def estimator_weights() -> Weights:
 
 
 @cache
-def harm_weights() -> Weights:
-    """The estimator that knows rooms and processors, which listens to speech stems."""
-    return Weights.named(read_arrays(SHIPPED / "models" / "harm.npz"))
-
-
-@cache
 def quality_weights() -> QualityWeights:
     return QualityWeights.named(read_arrays(SHIPPED / "models" / "quality.npz"))
 

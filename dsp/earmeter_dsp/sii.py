@@ -1,13 +1,13 @@
 """The speech intelligibility index (SII) of ANSI S3.5-1997, by its third-octave procedure.
 
-Levels are spectrum levels in the free field, in dB SPL in each hertz, with shape (..., 18).
+Levels are spectrum levels in the free field, in dB SPL in each hertz, with shape (ears, 18).
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from earmeter_dsp.core import Doubles
+from earmeter_dsp.core import Doubles, kernel
 from earmeter_dsp.spectra import MEL16
 
 USEFUL_DB = 15.0
@@ -25,11 +25,11 @@ THIRDS_HZ, THIRD_IMPORTANCE, NORMAL_SPEECH_DB, _INTERNAL_NOISE_DB, TO_EARDRUM_DB
     (2500, 0.0868, 13.18, -21.2, 16.8), (3150, 0.0844, 11.55, -24.2, 15.0),
     (4000, 0.0771, 9.33, -25.9, 14.3), (5000, 0.0527, 5.31, -23.6, 10.7),
     (6300, 0.0364, 2.59, -15.8, 6.4), (8000, 0.0185, 1.13, -7.1, 1.8),
-]).T  # fmt: skip
+]).T.copy()  # fmt: skip
 _SELF_MASKING_DB = 24.0  # speech masks itself like a noise this far under it
 # Octaves from the upper edge of each masking band (columns) up to each masked one (rows).
 _OCTAVES_ABOVE = 3.32 * np.log10(0.89 * THIRDS_HZ[:, None] / THIRDS_HZ)
-_IS_ABOVE = np.tri(THIRDS_HZ.size, k=-1)
+_NEPERS = np.log(10) / 10  # of power, in a dB
 
 # Table 1: the edges of the critical bands, and their importance.
 _EDGES_HZ = (100, 200, 300, 400, 510, 630, 770, 920, 1080, 1270, 1480, 1720, 2000, 2320, 2700,
@@ -47,22 +47,34 @@ class Audibility(NamedTuple):
     """What is left of a band when speech is much louder than normal."""
 
 
-def audibility(speech_db: Doubles, noise_db: Doubles, loss_db: Doubles | float = 0) -> Audibility:
+@kernel
+def _masked_db(speech_db: Doubles, noise_db: Doubles) -> Doubles:
+    """Clause 4.3: each band's own noise, and the masking that spreads up to it from those below."""
+    masking = np.exp(_NEPERS * noise_db)
+    for ear in range(len(masking)):
+        for band in range(THIRDS_HZ.size):
+            masker_db = max(noise_db[ear, band], speech_db[ear, band] - _SELF_MASKING_DB)
+            slope_db = -80 + 0.6 * (masker_db + 10 * np.log10(THIRDS_HZ[band]) - 6.353)
+            if not band:
+                masking[ear, 0] = np.exp(_NEPERS * masker_db)
+            for above in range(band + 1, THIRDS_HZ.size):
+                spread_db = masker_db + slope_db * _OCTAVES_ABOVE[above, band]
+                masking[ear, above] += np.exp(_NEPERS * spread_db)
+    return np.log(masking) / _NEPERS  # type: ignore[no-any-return]
+
+
+def audibility(speech_db: Doubles, noise_db: Doubles, loss_db: Doubles) -> Audibility:
     """Clauses 4.3 to 4.6. `loss_db` is the audiogram, in dB HL."""
-    masker_db = np.maximum(noise_db, speech_db - _SELF_MASKING_DB)
-    slope_db = -80 + 0.6 * (masker_db + 10 * np.log10(THIRDS_HZ) - 6.353)
-    spread_db = masker_db[..., None, :] + slope_db[..., None, :] * (_OCTAVES_ABOVE * _IS_ABOVE)
-    masking_db = 10 * np.log10(10 ** (noise_db / 10) + (10 ** (spread_db / 10) * _IS_ABOVE).sum(-1))
-    masking_db[..., 0] = masker_db[..., 0]
+    level_factor = (NORMAL_SPEECH_DB + (10 + 160) - speech_db) / 160
     return Audibility(
-        np.maximum(masking_db, _INTERNAL_NOISE_DB + loss_db),
-        np.clip(1 - (speech_db - NORMAL_SPEECH_DB - 10) / 160, 0, 1),
+        np.maximum(_masked_db(speech_db, noise_db), _INTERNAL_NOISE_DB + loss_db),
+        np.minimum(np.maximum(level_factor, 0), 1),
     )
 
 
 def index_of(
     speech_db: Doubles, heard: Audibility, importance: Doubles = THIRD_IMPORTANCE
 ) -> Doubles:
-    """The SII, from 0 to 1 (clauses 4.7 and 4.8)."""
-    audible = np.clip((speech_db - heard.disturbance_db + USEFUL_DB) / (2 * USEFUL_DB), 0, 1)
-    return np.asarray((audible * heard.level_factor) @ importance)
+    """Each ear's SII, from 0 to 1 (clauses 4.7 and 4.8)."""
+    audible = (speech_db - heard.disturbance_db + USEFUL_DB) / (2 * USEFUL_DB)
+    return np.asarray((np.minimum(np.maximum(audible, 0), 1) * heard.level_factor) @ importance)

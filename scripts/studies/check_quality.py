@@ -189,10 +189,8 @@ def moves_by_tilt(split: Split = "test") -> Doubles:
 
 
 def moves_by_shift(split: Split = "test") -> Doubles:
-    """What a part of a hop of leading silence adds to each clean talker's score."""
-    return np.array(
-        [[_score(np.pad(x, (n, 0))) - _score(x) for n in (300, 700)] for x in _talkers(split, 99)]
-    )
+    """What it adds to each clean talker's score to begin a part of a hop later."""
+    return np.array([[_score(x[n:]) - _score(x) for n in (300, 700)] for x in _talkers(split, 99)])
 
 
 def against_listeners() -> None:

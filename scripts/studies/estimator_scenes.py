@@ -1,16 +1,19 @@
 """Simulated scenes for the blind estimator: talkers, noises, rooms, microphones and processors."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+import soxr
 from numpy.random import Generator
 from scipy import fft
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
+from earmeter.sources import demo_sounds
 from earmeter_dsp.core import Floats
-from earmeter_dsp.spectra import BIN_HZ, HOP, MEL16, STEP, ShortTimeSpectra, Spectra
-from scripts.studies import hearing_devices, noises, rooms
+from earmeter_dsp.spectra import BIN_HZ, HOP, MEL16, RATE_HZ, STEP, ShortTimeSpectra, Spectra
+from scripts.studies import hearing_devices, noises, rooms, voices
 from scripts.studies.corpus import Corpus, Split, corpus, excerpt
 from scripts.studies.noises import log_uniform, pick
 from scripts.studies.scenes import Field, Place
@@ -91,19 +94,40 @@ def _noise(data: Corpus, place: Place) -> Spectra:
     return _spectra(ears)
 
 
-def _talker(data: Corpus, place: Place, azimuth_deg: float) -> Talker:
+@cache
+def _studio_voices(split: Split) -> list[Floats]:
+    """Drier and cleaner than an audiobook, which is no sign of a noise reducer."""
+    synthetic = [
+        soxr.resample(demo_sounds.talk(voice, pause_s=pause_s), RATE_HZ * speed, RATE_HZ)
+        for voice in demo_sounds.VOICES
+        for speed, pause_s in ((0.9, 0.6), (1, 0.25), (1.12, 0.1))
+    ]
+    return voices.foreign(split) * 3 + synthetic * (split == "train")
+
+
+def _with_silent_pauses(speech: Floats, random: Generator) -> Floats:
+    """As in an edited recording, where no word is lost."""
+    power = uniform_filter1d(speech**2, STEP)
+    near = maximum_filter1d(power > power.mean() * 10 ** -random.uniform(1.8, 2.6), 2 * HOP)
+    return np.asarray(speech * uniform_filter1d(near.astype(np.float32), STEP).clip(0, 1))
+
+
+def _talker(split: Split, place: Place, azimuth_deg: float) -> Talker:
     random = place.random
-    speech = excerpt(pick(data.talkers, random), SIZE, random)
+    talkers = _studio_voices(split) if random.random() < 0.15 else corpus(split).talkers
+    speech = excerpt(pick(talkers, random), SIZE, random)
+    if random.random() < 0.15:
+        speech = _with_silent_pauses(speech, random)
     if random.random() < 0.15:
         speech = _switched(speech, random, -200)
     ears = _spectra(place.at(speech, azimuth_deg, random.uniform(-8, 12)))
     return Talker(ears, MEL16.power(_analysed(speech[None])[0]))
 
 
-def _crowd(data: Corpus, place: Place) -> Spectra:
+def _crowd(data: Corpus, place: Place, apart: bool) -> Spectra:
     count = pick((4, 5, 6, 6, 8, 8), place.random)
     talkers = [excerpt(pick(data.talkers, place.random), SIZE, place.random) for _ in range(count)]
-    if place.random.random() < 0.5:
+    if apart:
         return _spectra(place.crowd(talkers))
     return _spectra(place.noise(np.sum(talkers, axis=0), pick(_FIELDS, place.random)))
 
@@ -112,9 +136,9 @@ def _place(split: Split, random: Generator) -> Place:
     head, kind = pick(corpus(split).heads, random), random.random()
     if kind < 0.2:
         return Place(head, 0, random, rooms.one_room(split, random))
-    if kind < 0.3:
+    if kind < 0.26:
         return Place(head, log_uniform(0.25, 9, random), random, plain=True)
-    return Place(head, log_uniform(0.15, 1.2, random) if kind < 0.58 else 0, random)
+    return Place(head, log_uniform(0.15, 1.2, random) if kind < 0.52 else 0, random)
 
 
 def _any_gains(random: Generator) -> hearing_devices.Gains:
@@ -173,9 +197,10 @@ def _microphones(in_ear: bool, random: Generator) -> Floats:
 def scenes(split: Split, random: Generator) -> Iterator[Scene]:
     """PER_PLACE scenes that share a head and a room."""
     data, place = corpus(split), _place(split, random)
-    ahead = [_talker(data, place, azimuth) for azimuth in (0, 0, 0, random.normal(0, 8))]
-    aside = [_talker(data, place, pick((-1, 1), random) * random.uniform(15, 130)) for _ in "ab"]
-    sources = [*(_noise(data, place) for _ in range(6)), _crowd(data, place), _crowd(data, place)]
+    ahead = [_talker(split, place, azimuth) for azimuth in (0, 0, 0, random.normal(0, 8))]
+    aside = [_talker(split, place, pick((-1, 1), random) * random.uniform(15, 130)) for _ in "ab"]
+    sources = [_noise(data, place) for _ in range(6)]
+    sources += [_crowd(data, place, apart) for apart in (False, True)]
     steady = _spectra(place.noise(noises.steady(data, SIZE, random), "point"))
     white = _spectra(random.standard_normal((2, SIZE), np.float32))
 
@@ -188,17 +213,21 @@ def scenes(split: Split, random: Generator) -> Iterator[Scene]:
 
     for _ in range(PER_PLACE):
         kind = pick(("noise",) * 14 + ("alone",) * 3 + ("none",) * 2 + ("rival",) * 2, random)
-        in_ear, first = random.random() < 0.1, int(random.integers(4 if kind == "rival" else 6))
-        processed = random.random() < {"noise": 0.25, "alone": 0.45, "none": 0.15}.get(kind, 0)
+        chosen = random.choice(len(sources), pick((1, 1, 1, 1, 2, 3), random), replace=False)
+        # Among talkers in several directions, the wanted one is the one in front.
+        in_front = kind == "rival" or (chosen[0] == 7 and kind != "alone")
+        in_ear, first = random.random() < 0.07, int(random.integers(4 if in_front else 6))
+        processed = random.random() < {"noise": 0.16, "alone": 0.4, "none": 0.1}.get(kind, 0)
         speech, dry = (ahead + aside)[first]
         speech = coloured(speech, 1.2)
-        chosen = random.choice(len(sources), pick((1, 1, 1, 1, 2, 3), random), replace=False)
         rest = coloured(sources[chosen[0]], 3 if chosen[0] < 6 else 1)
         for index in chosen[1:]:
             rest = rest + _gain(random.uniform(-15, 0)) * coloured(sources[index], 4)
         snr_db = random.uniform(-22, 5) if random.random() < 0.78 else random.uniform(5, 25)
-        if chosen[0] >= 6 or processed or place.plain:
+        if processed or place.plain:
             snr_db = random.uniform(-12, 12)
+        elif chosen[0] >= 6:
+            snr_db = random.uniform(-16, 10)
         if (processed or place.plain) and random.random() < 0.5:
             rest = coloured(steady, 1.5)
         rest, rival, ambiguous = rest * _gain(-snr_db), None, False

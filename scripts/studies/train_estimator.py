@@ -1,8 +1,12 @@
-"""Train the blind estimator on rooms and processors too, as presets/models/harm.npz."""
+"""Train the blind estimator: first on speech in noise, then its harm stack on all scenes.
+
+The first parts stay as they are in the second stage. Trained on all scenes at once, they erred half
+as much again in plain noise.
+"""
 
 import argparse
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -13,6 +17,7 @@ from earmeter.outputs import replacing
 from earmeter.weights import read_arrays, write_arrays
 from earmeter_dsp.band_network import NEIGHBOURLY
 from earmeter_dsp.binaural.estimator import formulas
+from earmeter_dsp.binaural.estimator.rows import CLEAR_ODDS, CLEAR_WORTH, LEAST_WORTH
 from earmeter_dsp.binaural.listener import CURVES, OFFSET_DB
 from earmeter_dsp.sii import USEFUL_DB
 from earmeter_dsp.voice_features import VOICE_FEATURES
@@ -24,6 +29,7 @@ from scripts.studies.layers import Parameters, dense
 
 BATCH = 12
 _PLACES_IN_A_SHARD = 10
+_MILD_ROOM = 0.85  # of the speech's modulation is kept
 
 
 def shard(split: Split, number: int) -> Examples:
@@ -39,11 +45,11 @@ def shard(split: Split, number: int) -> Examples:
 
 
 def simulate(split: Split, shards: int) -> Examples:
-    parts = [shard(split, number) for number in range(shards)]
-    return Examples(*map(np.concatenate, zip(*parts, strict=True)))
+    fields = list(zip(*(shard(split, number) for number in range(shards)), strict=True))
+    return Examples(*(np.concatenate(fields.pop(0)) for _ in Examples._fields))
 
 
-def initial(random: np.random.Generator) -> Parameters:
+def initial_plain(random: np.random.Generator) -> Parameters:
     matrix = partial(layers.matrix, random)
     return {
         "voice_first": matrix(VOICE_FEATURES, 64),
@@ -62,26 +68,50 @@ def initial(random: np.random.Generator) -> Parameters:
     }
 
 
-def forward(p: Parameters, batch: Examples) -> tuple[Any, Any, Any, formulas.Guess, Any]:
+def initial_harm(random: np.random.Generator) -> Parameters:
+    """It starts mute."""
+    p = layers.new_stack(random, "harm", formulas.HARM_INPUTS, 64, 6, 32)
+    p["harm_last"] = p["harm_last"].at[:, 0].set(0)
+    return p | {
+        "harm_head_hidden": layers.matrix(random, 450, 128),
+        "harm_head_last": layers.matrix(random, 128, 96, gain=0),
+    }
+
+
+def _head(p: Parameters, name: str, x: Any) -> Any:
+    hidden = p[f"{name}_hidden"]
+    return dense(jax.nn.relu(dense(x[..., : len(hidden) - 1], hidden)), p[f"{name}_last"])
+
+
+class Outcome(NamedTuple):
+    presence: Any
+    """Log odds, as in `Examples`."""
+    voice_share: Any
+    rows: Any
+    guess: formulas.Guess
+    unharmed_db: Any
+    """The effective SNRs that it would give with a mute harm head."""
+    count: Any
+    """Of the hops in each window that hold the talker."""
+
+
+def forward(p: Parameters, batch: Examples) -> Outcome:
     features = batch.features.astype(jnp.float32) * FEATURE_STEP
     voice, cues = features[..., :VOICE_FEATURES], features[..., VOICE_FEATURES:]
     state = layers.stack(p, "voice", voice)
-    rows = layers.band_stack(p, *formulas.band_inputs(voice, state, cues))
-    rows = rows.at[..., formulas.LEVEL, :].set(batch.level_db.astype(jnp.float32))
-    together = formulas.PRESENCE_GAIN * rows[..., formulas.PRESENCE, :].mean(axis=(1, 3))[:, None]
+    said = layers.band_stack(p, *formulas.band_inputs(voice, state, cues))
+    harm = layers.stack(p, "harm", formulas.harm_inputs(voice, cues, said))
+    said = said.at[..., formulas.LEVEL, :].set(batch.level_db.astype(jnp.float32))
+    rows = jnp.concatenate((said, harm.reshape(*said.shape[:-2], -1, said.shape[-1])), -2)
+    together = formulas.talker_odds(rows)[:, None]
     # A trace of every hop counts, so that a window where nothing was heard still teaches.
     heard = batch.windows * jnp.where(together > 0, 1, 0.001)
     count = heard.sum(axis=2)
     *snrs_db, x = formulas.summarise(rows[:, None], heard / count[..., None], count / FULL_WINDOW)
-    head = dense(jax.nn.relu(dense(x, p["head_hidden"])), p["head_last"])
+    head, harm_head = _head(p, "head", x), _head(p, "harm_head", x)
+    guess, plain = (formulas.corrected(snrs_db[0], snrs_db[1], head, k * harm_head) for k in (1, 0))
     presence = jnp.concatenate((state[..., 0], together), 1)
-    return (
-        presence,
-        state[..., 16:32],
-        rows,
-        formulas.corrected(snrs_db[0], snrs_db[1], head),
-        count,
-    )
+    return Outcome(presence, state[..., 16:32], rows, guess, plain.effective_db, count)
 
 
 def _score(effective_db: Any) -> Any:
@@ -89,8 +119,18 @@ def _score(effective_db: Any) -> Any:
     return jax.nn.sigmoid(slope * (effective_db - midpoint_db))
 
 
+def _chance_of_a_score(odds: Any, windows: Any) -> Any:
+    """A smooth form of `talker_hops`: whether each window holds enough of a talker."""
+    worth = jax.nn.sigmoid(2 * odds) + (CLEAR_WORTH - 1) * jax.nn.sigmoid(2 * (odds - CLEAR_ODDS))
+    return jax.nn.sigmoid(((windows * worth).sum(axis=2) - LEAST_WORTH) / 3)
+
+
+def _is_plain(data: Examples) -> Any:
+    return ~data.processed & (data.kept.mean(axis=(1, 2, 3)) > _MILD_ROOM)
+
+
 def losses(p: Parameters, batch: Examples) -> dict[str, Any]:
-    presence, voice_share, rows, guess, count = forward(p, batch)
+    presence, voice_share, rows, guess, unharmed_db, count = forward(p, batch)
     entropy = optax.sigmoid_binary_cross_entropy
     share, truth_db = batch.share.astype(jnp.float32), batch.effective_db
     weight = jnp.clip(count / 16, 0.1, 1) * batch.weight[:, None]
@@ -104,7 +144,17 @@ def losses(p: Parameters, batch: Examples) -> dict[str, Any]:
     talking, unmasking_db = batch.presence[:, 2:, :, None], 3 * rows[..., formulas.UNMASKING, :]
     audible = ((count > 8) * weight)[..., None, None]
     kept_weight = (count > 8)[..., None, None] * batch.kept_weight[:, None, None, None]
+    meddling = jnp.abs(_score(guess.effective_db) - _score(unharmed_db)).mean(axis=-1)
+    # A window that gets no score has erred by all that could be understood in it.
+    scored = _chance_of_a_score(presence[:, 2:], batch.windows)[:, :2]
+    absent = (batch.presence[:, 2].max(1)[:, None] == 0) & (batch.snrs_db.max((2, 3)) < -34)[:, :2]
+    if_scored = jax.lax.stop_gradient(error[:, :2, 3] ** 2) + 0.03 * absent
+    missed = scored * if_scored + (1 - scored) * _score(truth_db[:, :2, 3]) ** 2
     return {
+        "missed": 30 * (batch.weight[:, None] * missed).mean(),
+        "harmed": 0.03 * guess.harmed.mean(),
+        # In plain noise the harm head pays for any change, so it speaks only where it is sure.
+        "meddling": 4 * (_is_plain(batch)[:, None] * weight * meddling).mean(),
         "presence": 2 * entropy(presence, batch.presence.astype(jnp.float32)).mean(),
         "share": 0.7
         * (entropy(voice_share, share) + 2 * entropy(rows[..., formulas.SHARE, :], share)).mean(),
@@ -113,7 +163,7 @@ def losses(p: Parameters, batch: Examples) -> dict[str, Any]:
         "kept": 6 * (kept_weight * jnp.abs(guess.kept - batch.kept)).mean(),
         "unmasking": 0.15
         * (talking * optax.huber_loss(unmasking_db, batch.unmasking_db[:, None])).mean(),
-        "score": 30 * (weight * (error**2 @ jnp.array([0.15, 0.15, 0.2, 0.5]))).mean(),
+        "score": 50 * (weight * (error**2 @ jnp.array([0.15, 0.15, 0.2, 0.5]))).mean(),
         "effective": 0.08
         * (weight[..., None] * optax.huber_loss(guess.effective_db, truth_db)).mean(),
         "bands": 0.05 * (plain * audible * optax.huber_loss(guess.snrs_db, batch.snrs_db)).mean(),
@@ -125,7 +175,7 @@ def losses(p: Parameters, batch: Examples) -> dict[str, Any]:
 
 @jax.jit
 def _validate(p: Parameters, batch: Examples) -> dict[str, Any]:
-    *_, guess, count = forward(p, batch)
+    *_, guess, _, count = forward(p, batch)
     truth_db = batch.effective_db[:, :2, 3]
     heard = count[:, :2] >= 16
     error = heard * _score(guess.effective_db[:, :2, 3]) - _score(truth_db)
@@ -134,7 +184,9 @@ def _validate(p: Parameters, batch: Examples) -> dict[str, Any]:
     return losses(p, batch) | {"squared error": (error**2).mean(), "coverage": coverage}
 
 
-def train(p: Parameters, data: Examples, held_out: Examples, steps: int) -> Parameters:
+def train(
+    p: Parameters, fixed: Parameters, data: Examples, held_out: Examples, steps: int
+) -> Parameters:
     random = np.random.default_rng(0)
 
     def batch() -> Examples:
@@ -143,26 +195,36 @@ def train(p: Parameters, data: Examples, held_out: Examples, steps: int) -> Para
 
     def report(p: Parameters) -> str:
         starts = range(0, len(held_out.features), 48)
-        parts = [_validate(p, Examples(*(f[s : s + 48] for f in held_out))) for s in starts]
+        parts = [_validate(p | fixed, Examples(*(f[s : s + 48] for f in held_out))) for s in starts]
         return ", ".join(f"{k} {np.mean([part[k] for part in parts]):.4f}" for k in parts[0])
 
     def loss(p: Parameters, examples: Examples) -> Any:
-        return sum(losses(p, examples).values())
+        return sum(losses(p | fixed, examples).values())
 
     return layers.descend(p, loss, batch, steps, 0.03, report, 2e-3, 5)
 
 
+def _in_plain_noise(data: Examples) -> Examples:
+    return Examples(*(field[_is_plain(data)] for field in data))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shards", type=int, default=240)
-    parser.add_argument("--steps", type=int, default=48_000)
-    parser.add_argument("--go-on", action="store_true", help="from the shipped weights")
-    options, path = parser.parse_args(), ROOT / "presets/models/harm.npz"
-    p = initial(np.random.default_rng(0))
-    if options.go_on:
-        p = {name: jnp.asarray(w, jnp.float32) for name, w in read_arrays(path).items()}
-    p = train(p, simulate("train", options.shards), simulate("validation", 4), options.steps)
-    write_arrays(path, layers.halved(p))
+    parser.add_argument("--shards", type=int, default=400)
+    parser.add_argument("--plain-steps", type=int, default=32_000, help="0 keeps the shipped parts")
+    parser.add_argument("--harm-steps", type=int, default=30_000)
+    options, path = parser.parse_args(), ROOT / "presets/models/estimator.npz"
+    data, held_out = simulate("train", options.shards), simulate("validation", 10)
+    random = np.random.default_rng(0)
+    plain, harm = initial_plain(random), initial_harm(random)
+    if options.plain_steps:
+        easy = _in_plain_noise(data), _in_plain_noise(held_out)
+        plain = train(plain, harm, *easy, options.plain_steps)
+    else:
+        shipped = read_arrays(path)
+        plain = {name: jnp.asarray(shipped[name], jnp.float32) for name in plain}
+    harm = train(harm, plain, data, held_out, options.harm_steps)
+    write_arrays(path, layers.halved(plain | harm))
 
 
 if __name__ == "__main__":

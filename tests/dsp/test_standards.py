@@ -25,7 +25,9 @@ def test_the_sii_of_the_standards_cases():
             numbers(case[name])
             for name in ("speech_db", "noise_db", "threshold_db_hl", "importance")
         )
-        found = sii.index_of(speech_db, sii.audibility(speech_db, noise_db, loss_db), importance)
+        found = sii.index_of(
+            speech_db, sii.audibility(speech_db[None], noise_db[None], loss_db), importance
+        )
         assert found == pytest.approx(float(case["sii"]), abs=0.001), case["case"]
 
 

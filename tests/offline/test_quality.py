@@ -71,9 +71,11 @@ def test_a_dc_offset_does_not_matter_whenever_it_starts(x, start_s, offset):
     assert quality(shifted) == pytest.approx(quality(x), abs=4)
 
 
-@given(sounds(), st.integers(0, 80), st.integers(0, RATE))
-def test_hops_of_silence_before_and_any_after_do_not_matter(x, before, after):
-    assert quality(np.pad(x, (1024 * before, after))) == pytest.approx(quality(x), abs=3)
+@given(sounds(), st.floats(0, 5), st.floats(0, 1), st.sampled_from((8000, RATE, 44100)))
+def test_silence_before_and_after_does_not_matter(x, before_s, after_s, rate):
+    x = soxr.resample(x, RATE, rate)
+    padded = np.pad(x, (round(before_s * rate), round(after_s * rate)))
+    assert quality(padded, rate) == pytest.approx(quality(x, rate), abs=2)
 
 
 @needs_data
@@ -109,8 +111,9 @@ def test_level_and_rate_of_delivery_do_not_matter():
     assert quality(soxr.resample(x, RATE, 48000), 48000) == pytest.approx(quality(x), abs=3)
 
 
-def test_live_and_file_scores_agree(command, wav):
-    x = speech(4.5) + white(4.5, 0.003)
+@pytest.mark.parametrize("silence", [0, 2500])
+def test_live_and_file_scores_agree(command, wav, silence):
+    x = np.pad(speech(4.5) + white(4.5, 0.003), (silence, 0))
     live = signals.readings(x, window_s=10)[-1].scores["iem.quality"]
     row = json.loads(
         command("score", wav("a.wav", x), "--metric", "quality", "--format", "json").stdout

@@ -129,7 +129,7 @@ def test_seeking_gives_the_same_readings_and_other_commands_take_its_roles(tmp_p
     assert json.loads(command("headset", "take", "--format", "json").stdout)["snr_db"] > 15
     assert "not empty" in command("monitor", "--file", swapped, "--record", "take", status=2).stderr
     assert (
-        "another folder"
+        "take is being read"
         in command("monitor", "--file", "take", "--record", "take", "--force", status=2).stderr
     )
 

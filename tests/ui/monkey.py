@@ -23,19 +23,28 @@ from earmeter.ui.shell.window import Window
 from tests import signals
 
 KEYS = [*"1212121212dpfnamchul", "space", "Escape", "Escape", "plus", "minus", "comma", "ctrl+z"]
-LEAST_ARRANGEMENTS = 10
+LEAST_ARRANGEMENTS = 20
+# By default a turn of the wheel can roll the window up, or move to an empty desktop.
+ONE_DESKTOP = """<openbox_config xmlns="http://openbox.org/3.4/rc">
+<desktops><number>1</number></desktops>
+<mouse><context name="Client"><mousebind button="Left" action="Press">
+<action name="Focus"/><action name="Raise"/></mousebind></context></mouse>
+</openbox_config>"""
 MENU_KEYS = "Open every panel", "Reset the layout", "Binaural", "Headset"
 
 
 def run(folder, seed, actions):
     """In a process and on a display of its own. Returns what the process said."""
-    managed = 'openbox >/dev/null 2>&1 & sleep 1; "$@"; status=$?; kill $!; exit $status'
+    (folder / "rc.xml").write_text(ONE_DESKTOP)
+    managed = 'openbox --config-file rc.xml >&- 2>&- & sleep 1; "$@"; s=$?; kill $!; exit $s'
     done = subprocess.run(
         ["xvfb-run", "-a", "-s", "-screen 0 1440x900x24 -noreset", "sh", "-c", managed, "sh",
          sys.executable, "-m", "tests.ui.monkey", str(seed), str(actions)],
         env=os.environ | {
             "QT_QPA_PLATFORM": "xcb", "PYTHONPATH": str(signals.ROOT),
             "XDG_CONFIG_HOME": str(folder / "config"),
+            # Freed memory is overwritten, so that a stale pointer crashes at its first use.
+            "MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0",
         },
         cwd=folder, capture_output=True, text=True, check=False,
     )  # fmt: skip
@@ -48,6 +57,7 @@ class Monkey:
     def __init__(self, window, seed):
         self.window, self.random, self.finished = window, random.Random(seed), False
         self.bars, self.edges, self.controls, self.wanted = [], [], [], []
+        self.idle = 0
         self.floated, self.arrangements, self.looked = 0, set(), threading.Event()
 
     def look(self):
@@ -61,12 +71,8 @@ class Monkey:
         while self.wanted:
             text = self.wanted.pop()
             next(a for a in self.window.actions() if a.text() == text).trigger()
-        panel_area = self.window.panel_area
-        docks = (
-            [d for d in panel_area.docks.values() if not d.visibleRegion().isEmpty()]
-            if panel_area
-            else []
-        )
+        area = self.window.panel_area
+        docks = [d for panel, d in area.docks.items() if panel in area.in_sight] if area else []
         self.floated += any(dock.isFloating() for dock in docks)
         self.arrangements.add(tuple(dock.geometry().getRect() for dock in docks))
         kinds = QAbstractButton, QAbstractSlider, QComboBox, QTabBar
@@ -75,11 +81,14 @@ class Monkey:
         self.edges = [_place(d, d.width() + 2, d.height() // 2) for d in docks]
         self.edges += [_place(d, d.width() // 2, d.height() + 2) for d in docks]
         self.controls = [_place(w, min(w.width() // 2, 40), w.height() // 2) for w in controls]
+        self.idle = 0 if docks else self.idle + 1
+        if self.idle == 25:  # the set-up page and closed panels have had their second
+            self.wanted += "Reset the layout", "Leave help, set-up or presenting"
         self.looked.set()
 
     def act(self, actions):
         try:
-            for done in range(4 * actions):
+            for done in range(10 * actions):
                 # Timing decides what each action meets, so a run that has seen little goes on.
                 if done >= actions and self.floated and len(self.arrangements) > LEAST_ARRANGEMENTS:
                     break
@@ -109,7 +118,7 @@ class Monkey:
             button = pick((4, 5)) if kind == "wheel" else 1
             return *start, "click", "--repeat", 1 + (kind == "twice"), "--delay", 20, button
         end = anywhere if kind == "dock" else (max(x, 0) + 40, max(y, 0) + 40)
-        key = ("key", pick(KEYS)) if self.random.random() < 0.15 else ()  # in the middle of a drag
+        key = ("key", pick(KEYS)) if self.random.random() < 0.3 else ()  # in the middle of a drag
         return (
             *start, "mousedown", 1, "mousemove_relative", 20, 15, "sleep", 0.03, "mousemove", *end,
             "sleep", 0.03, *key, "mousemove_relative", 2, 2, "sleep", 0.03, "mouseup", 1,

@@ -47,7 +47,7 @@ class Channel:
         if self._spectra or self._in_hops or "audio" in needs:
             rates.add(RATE_HZ)
         self._resamplers = {rate: Resampler(sample_rate, rate) for rate in rates}
-        self._pending = _NO_SAMPLES
+        self._pending, self._zeros, self._has_sounded = _NO_SAMPLES, 0, False
         self.offset: float | None = None
         """The DC that is taken off, as the step that it starts with would ring in every band."""
 
@@ -61,10 +61,14 @@ class Channel:
         for stage in (*banks, self._spectra, self._gate, self._frames, self._activity):
             if stage:
                 stage.reset()
-        self._pending, self.offset = _NO_SAMPLES, None
+        self._pending, self._zeros, self._has_sounded = _NO_SAMPLES, 0, False
+        self.offset = None
 
     def push(self, samples: Floats, count: int, missing: int = 0) -> Hops:
         """Take samples that complete `count` hops, once `missing` samples of silence follow."""
+        if self._in_hops and not self._has_sounded:
+            self._has_sounded = bool(samples.any())
+            self._zeros += int(np.argmax(samples != 0)) if self._has_sounded else samples.size
         if self.offset is None:
             self.offset = plain_offset(samples[: self._rate * HOP_MS // 1000])
         if self.offset:
@@ -82,6 +86,7 @@ class Channel:
         if self._in_hops:
             x = np.concatenate((self._pending, hops.audio))
             hops.samples, self._pending = x[: count * HOP].reshape(count, HOP), x[count * HOP :]
+            hops.silence = round(self._zeros * RATE_HZ / self._rate)
         if self._spectra:
             spectra = self._spectra.push(hops.audio)
             hops.spectra = spectra.reshape(count, FRAMES_PER_HOP, BIN_HZ.size)

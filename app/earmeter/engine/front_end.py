@@ -108,6 +108,6 @@ class FrontEnd:
         if self._fresh:
             sound, self._fresh = np.pad(sound, (_ENHANCED_LEAD, 0)), False
         enhanced = channel.push(sound, inner.count)
-        enhanced.earpiece = inner.earpiece
+        enhanced.earpiece, enhanced.silence = inner.earpiece, 0  # the chain's delay is no silence
         channel.find_speech(enhanced)
         return enhanced

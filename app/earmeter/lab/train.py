@@ -13,7 +13,7 @@ from earmeter.lab.fit import Design, fit
 from earmeter.offline.intelligibility import checked_stems, stem_rows_of
 from earmeter.sources.file import AudioFile
 from earmeter.table import Table, read_table
-from earmeter.weights import harm_weights
+from earmeter.weights import estimator_weights
 from earmeter_dsp.binaural.band_snr import FrontEnd
 from earmeter_dsp.binaural.evidence import Evidence
 from earmeter_dsp.binaural.listener import CURVES, understood
@@ -47,7 +47,7 @@ def measure(speech: Floats, noise: Floats) -> Evidence:
     rows = stem_rows_of(speech, noise)
     if not len(rows):
         raise InputError("the speech is silent")
-    return from_stems(rows, harm_weights(), critical=True)
+    return from_stems(rows, estimator_weights(), critical=True)
 
 
 class Manifest:

@@ -44,6 +44,8 @@ class Hops:
     """The frequency of each bin of `spectra`."""
     samples: Floats
     """(samples) At 16 kHz, shape (hops, 1024)."""
+    silence: int
+    """(samples) How many samples of digital silence the stream began with."""
     spectra: Spectra
     """(spectra) The STFT in four Hann frames of 32 ms for each hop, shape (hops, 4, 257)."""
     voice: Voice

@@ -5,6 +5,7 @@ All score their speech in windows of about 4 s, and give the mean.
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +14,10 @@ from earmeter.measures.hops import Hops, Need
 from earmeter.measures.kept_rows import KeptRows
 from earmeter.measures.measure import REFERENCE, Measure
 from earmeter.measures.score import Reason, Score
-from earmeter.weights import estimator_weights, harm_weights, kemar, talker_weights
+from earmeter.weights import estimator_weights, kemar, talker_weights
 from earmeter_dsp.activity import Activity, ActivityTracker
 from earmeter_dsp.binaural import stems
-from earmeter_dsp.binaural.band_snr import SPEECH_RANGE
+from earmeter_dsp.binaural.band_snr import SPEECH_RANGE, spoken_in
 from earmeter_dsp.binaural.estimator.rows import (
     NOTES,
     ODDS,
@@ -65,6 +66,11 @@ _FIGURES = {
 _STI = {"sti": _Figure("sti", "STI", "", "The speech transmission index. Over 0.6 is good.")}
 
 
+@cache
+def _keys(key: str, *ends: str) -> tuple[str, ...]:
+    return key, *(f"{key}.{end}" for end in ends)
+
+
 class _Intelligibility(Measure):
     name = family = INTELLIGIBILITY
     title, unit, factor, decimals, limits = "Intelligibility", "%", 100, 0, (0, 1)
@@ -84,7 +90,8 @@ class _Intelligibility(Measure):
         return rows
 
     def titles(self, key: str, microphone: str) -> dict[str, str]:
-        return {key: "Both ears"} | {f"{key}.{end}": f.title for end, f in self._figures.items()}
+        titles = "Both ears", *(figure.title for figure in self._figures.values())
+        return dict(zip(_keys(key, *self._figures), titles, strict=True))
 
     def shown_as(self, end: str) -> Measure:
         figure = self._figures.get(end)
@@ -97,7 +104,7 @@ class _Intelligibility(Measure):
 
     def scores(self, score: Score) -> Sequence[Score]:
         result, reason, fill = score.detail, score.reason, score.fill
-        keys = self.titles(score.key, "")
+        keys = _keys(score.key, *self._figures)
         if reason is Reason.NO_SPEECH or (result and result.score is None):
             result, reason = None, Reason.NO_AUDIBLE_SPEECH
         if result is None:
@@ -202,19 +209,15 @@ class BlindIntelligibility(_AtTheEars):
         return from_blind(estimator_weights(), window)
 
 
-def _spoken(power: Floats) -> Flags:
-    return np.asarray(power > SPEECH_RANGE * power.max(initial=0))
-
-
 class _OnStems(_Intelligibility):
     """Rows hold the speech and the noise apart. Speech is what lies within 30 dB of its peak."""
 
     def score(self, rows: Floats) -> Intelligibility:
-        return self._mean(split_windows(rows[_spoken(stems.speech_power(rows))]))
+        return self._mean(split_windows(rows[spoken_in(stems.speech_power(rows))]))
 
     def spoken(self, rows: KeptRows) -> KeptRows:
         power = np.concatenate([stems.speech_power(chunk) for chunk in rows.only(None).chunks()])
-        return rows.only(_spoken(power * rows.counted))
+        return rows.only(spoken_in(power * rows.counted))
 
     def score_recording(self, rows: KeptRows) -> Intelligibility:
         return self._mean(self.spoken(rows).windows())
@@ -249,7 +252,7 @@ class StemIntelligibility(_GivenApart):
 
     def prepare(self) -> None:
         self._gates = [SpeechGate(talker_weights().gate) for _ in range(2)]
-        self._networks = BlindRows(harm_weights(), None)
+        self._networks = BlindRows(estimator_weights(), None)
 
     def reset(self) -> None:
         super().reset()
@@ -263,7 +266,7 @@ class StemIntelligibility(_GivenApart):
         return stems.stem_rows(spectra[:2], spectra[2:], self._networks.push(*voices))
 
     def _evidence(self, window: Floats) -> Evidence:
-        return stems.from_stems(window, harm_weights(), self._mapping.needs_critical_bands)
+        return stems.from_stems(window, estimator_weights(), self._mapping.needs_critical_bands)
 
 
 class _WithDrySpeech(_OnStems):

@@ -31,10 +31,14 @@ def moments(left: Spectra, right: Spectra, bands: Bands) -> Floats:
     return np.stack(parts, axis=1).reshape(-1, FRAMES_PER_HOP, 4, bands.count)
 
 
-def speech_hops(speech: Floats) -> Flags:
-    """Which hops of a clean talker's moments hold speech."""
-    power = speech[:, :, :2].sum(axis=(1, 2, 3))
+def spoken_in(power: Floats) -> Flags:
+    """Which hops of a clean talker hold speech, from their power."""
     return np.asarray(power > SPEECH_RANGE * power.max(initial=0))
+
+
+def speech_hops(speech: Floats) -> Flags:
+    """The same from the talker's moments."""
+    return spoken_in(speech[:, :, :2].sum(axis=(1, 2, 3)))
 
 
 def _with_mixdown(m: Floats) -> Floats:

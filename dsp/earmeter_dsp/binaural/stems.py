@@ -9,7 +9,7 @@ from math import prod
 import numpy as np
 
 from earmeter_dsp.binaural import distortion
-from earmeter_dsp.binaural.band_snr import band_snrs, moments, speech_hops
+from earmeter_dsp.binaural.band_snr import band_snrs, moments
 from earmeter_dsp.binaural.estimator.blind import ROW, Weights
 from earmeter_dsp.binaural.estimator.rows import kept_by_guess
 from earmeter_dsp.binaural.evidence import AUDIBLE_DB, Evidence, Source
@@ -59,8 +59,7 @@ def speech_power(rows: Floats) -> Floats:
 
 def from_stems(rows: Floats, estimator: Weights, critical: bool) -> Evidence:
     """With no dry speech, the `estimator` says what has harmed the speech stem."""
-    spoken = speech_hops(_moments(rows)[:, 0, ..., :_BANDS])
-    stems = _moments(rows[spoken])
+    stems = _moments(rows)
     kept = kept_by_guess(estimator, rows[:, _SPLIT:].reshape(-1, *ROW))
     effective_db = effective_snrs_db(*_mel(stems), kept)
     return _evidence("stems", stems, effective_db, critical, None)

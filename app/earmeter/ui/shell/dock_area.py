@@ -55,9 +55,13 @@ class DockArea(QMainWindow):
         return None if self._is_usual and self._shared_out in (state, b"") else state
 
     def discard(self) -> None:
-        """It keeps its parent until Qt deletes it, or Python would take it apart while in use."""
+        """It keeps its parent until Qt deletes it, or Python would take it apart while in use.
+
+        Closing a dock ends any drag of it, as hiding would not. Qt crashes if it deletes an area
+        while one of its docks is being dragged.
+        """
         for dock in self.docks.values():
-            dock.hide()  # one that floats is a window of its own
+            dock.close()
         self.hide()
         self.deleteLater()
 

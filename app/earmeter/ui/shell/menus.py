@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QApplication, QMainWindow, QMenu
+from PySide6.QtWidgets import QMainWindow, QMenu
 
 from earmeter.engine.recent_audio import RECENT_S
 from earmeter.plan import Plan
@@ -153,19 +153,13 @@ def add_menus(window: QMainWindow, commands: Commands) -> list[QAction]:
         for text, keys, act in entries:
             action = menus[title].addAction(text)
             action.setShortcuts([QKeySequence(key) for key in keys.split(";") if key])
-            action.triggered.connect(partial(_unless_dragging, act))
+            action.triggered.connect(lambda *_, act=act: act())
             window.addAction(action)  # so that its keys work while the menus are hidden
             actions.append(action)
     menus["&Sound"].addMenu(commands.listening.outputs)
     panels = menus["&View"].addMenu("Panels")
     panels.aboutToShow.connect(partial(_list_panels, commands, panels))
     return actions
-
-
-def _unless_dragging(act: Callable[[], object], *_: object) -> None:
-    """A key that rebuilt the panels in mid-drag would delete the dock that Qt is moving."""
-    if not QApplication.mouseButtons():
-        act()
 
 
 def _list_panels(commands: Commands, menu: QMenu) -> None:

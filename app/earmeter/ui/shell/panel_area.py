@@ -35,6 +35,10 @@ class PanelArea(QWidget):
         return self._area.docks
 
     @property
+    def in_sight(self) -> frozenset[Panel]:
+        return self._area.in_sight
+
+    @property
     def _key(self) -> str:
         return f"{self.work}: {', '.join(panel.title for panel in self._panels)}"
 
@@ -64,7 +68,7 @@ class PanelArea(QWidget):
     def tick(self) -> None:
         context = self._context
         shown = context.view.number, tuple(context.preferences.alerts.values())
-        for panel in self._area.in_sight:
+        for panel in self.in_sight:
             panel.tick()
             if shown[0] >= 0 and self._shown.get(panel) != shown:
                 self._shown[panel] = shown

@@ -1,9 +1,12 @@
-"""The estimator's three parts.
+"""The estimator's networks.
 
 The voice stack hears one channel, and describes the speech in it. The band stack hears both
 voice stacks and the interaural cues, and splits each band into speech and noise. It runs once from
 each ear's side with the same weights, so swapping the channels swaps the ears exactly. Those
 estimates go through the listener model's steps, and the head corrects the outcome and bounds it.
+
+Those parts know speech in noise. The harm stack listens over some 4 s for what they miss: a room,
+a noise reducer, dropouts, or other talkers. Its head then corrects their outcome, and else is mute.
 """
 
 from collections.abc import Mapping
@@ -14,29 +17,31 @@ import numpy as np
 from earmeter_dsp.band_network import BandStack, BandWeights
 from earmeter_dsp.binaural.estimator import formulas
 from earmeter_dsp.binaural.estimator.pair_features import PairFeatures
-from earmeter_dsp.core import Floats, decibels
+from earmeter_dsp.core import Floats, decibels, kernel
 from earmeter_dsp.network import Stack, StackWeights, dense, named
 from earmeter_dsp.spectra import MEL16, Spectra
 from earmeter_dsp.speech_gate import Voice
 from earmeter_dsp.window import FULL_WINDOW
 
-_ODDS_SCALE = np.float32(formulas.PRESENCE_GAIN / (2 * MEL16.count))
-
-ROW = (2, 16, MEL16.count)
-"""What the band stack says of a hop: ears, outputs, bands."""
+ROW = (2, formulas.OUTPUTS, MEL16.count)
+"""What the stacks say of a hop: ears, outputs, bands."""
 
 
 class Weights(NamedTuple):
     voice: StackWeights
     band: BandWeights
-    head_hidden: Floats
-    head_last: Floats
+    harm: StackWeights
+    heads: tuple[list[Floats], list[Floats]]
+    """The hidden and the last layer of the head, and of the harm head."""
 
     @classmethod
     def named(cls, arrays: Mapping[str, Floats]) -> Self:
-        voice = StackWeights(*named(arrays, "voice", StackWeights._fields))
+        voice, harm = (
+            StackWeights(*named(arrays, name, StackWeights._fields)) for name in ("voice", "harm")
+        )
         band = BandWeights(*named(arrays, "band", BandWeights._fields))
-        return cls(voice, band, *named(arrays, "head", ("hidden", "last")))
+        head, harm_head = (named(arrays, n, ("hidden", "last")) for n in ("head", "harm_head"))
+        return cls(voice, band, harm, (head, harm_head))
 
 
 class PairListener:
@@ -46,25 +51,41 @@ class PairListener:
         self._features, self._steering = PairFeatures(), steering
         self._voices = Stack(weights.voice), Stack(weights.voice)
         self._stacks = BandStack(weights.band), BandStack(weights.band)
+        self._harms = Stack(weights.harm), Stack(weights.harm)
 
     def reset(self) -> None:
         """Forget all audio so far."""
-        for stage in (self._features, *self._voices, *self._stacks):
+        for stage in (self._features, *self._voices, *self._stacks, *self._harms):
             stage.reset()
 
     def push(self, left: Voice, right: Voice) -> tuple[Floats, Floats]:
         """Return a ROW for each hop, and the log odds that the talker is heard in it."""
         turned = right.spectra if self._steering is None else right.spectra * self._steering
-        by_band, shared = formulas.band_inputs(
-            np.array((left.features, right.features)),
-            np.array((self._voices[0].push(left.features), self._voices[1].push(right.features))),
-            self._features.push(left.spectra, turned),
-        )
-        rows = np.empty((len(left.state), *ROW), np.float32)
+        features = np.array((left.features, right.features))
+        cues = self._features.push(left.spectra, turned)
+        state = np.array([stack.push(x) for stack, x in zip(self._voices, features, strict=True)])
+        by_band, shared = formulas.band_inputs(features, state, cues)
+        rows = np.empty((2, len(left.state), *ROW[1:]), np.float32)
+        said = rows[:, :, : formulas.HARM]
+        for ear in range(2):
+            said[ear] = self._stacks[ear].push(by_band[ear], shared[ear])
+        heard = formulas.harm_inputs(features, cues, said)
         for ear, voice in enumerate((left, right)):
-            rows[:, ear] = self._stacks[ear].push(by_band[ear], shared[ear])
-            rows[:, ear, formulas.LEVEL] = decibels(voice.power)
-        return rows, np.add.reduce(rows[:, :, formulas.PRESENCE], (1, 2)) * _ODDS_SCALE
+            harm = self._harms[ear].push(heard[ear])
+            rows[ear, :, formulas.HARM :] = harm.reshape(len(harm), -1, MEL16.count)
+            rows[ear, :, formulas.LEVEL] = decibels(voice.power)
+        return np.ascontiguousarray(rows.swapaxes(0, 1)), formulas.talker_odds(rows)
+
+
+@kernel
+def _head(x: Floats, hidden_weights: Floats, last_weights: Floats) -> Floats:
+    """For each ear, from as many of its inputs as the weights have."""
+    hidden = np.empty(hidden_weights.shape[1], np.float32)
+    out = np.empty((2, last_weights.shape[1]), np.float32)
+    for ear in range(2):
+        dense(x[ear], hidden_weights, True, hidden)
+        dense(hidden, last_weights, False, out[ear])
+    return out
 
 
 def guess(weights: Weights, rows: Floats) -> formulas.Guess:
@@ -74,9 +95,4 @@ def guess(weights: Weights, rows: Floats) -> formulas.Guess:
     snrs_db, effective_db, x = formulas.summarise(
         rows.swapaxes(0, 1), np.full(count, 1 / count, np.float32), fill
     )
-    hidden = np.empty(weights.head_hidden.shape[1], np.float32)
-    head = np.empty((2, weights.head_last.shape[1]), np.float32)
-    for ear in range(2):
-        dense(x[ear], weights.head_hidden, True, hidden)
-        dense(hidden, weights.head_last, False, head[ear])
-    return formulas.corrected(snrs_db, effective_db, head)
+    return formulas.corrected(snrs_db, effective_db, *(_head(x, *head) for head in weights.heads))

@@ -10,7 +10,7 @@ from earmeter_dsp.binaural.estimator.pair_features import PAIR_FEATURES
 from earmeter_dsp.binaural.listener import OFFSET_DB
 from earmeter_dsp.sii import IMPORTANCE, USEFUL_DB
 from earmeter_dsp.spectra import MEL16
-from earmeter_dsp.voice_features import BY_BAND
+from earmeter_dsp.voice_features import BY_BAND, VOICE_FEATURES
 
 BAND_INPUTS = 2 * (2 + BY_BAND) + PAIR_FEATURES // MEL16.count
 
@@ -18,10 +18,12 @@ BAND_INPUTS = 2 * (2 + BY_BAND) + PAIR_FEATURES // MEL16.count
 PRESENCE, SHARE, SPEECH, TRUST, NOISE, UNMASKING, GLIMPSES, LEVEL, FREE = range(9)
 """The output at LEVEL is unused, and is overwritten with the band's level in dB."""
 
-PRESENCE_GAIN = 3
-"""The log odds that the talker is heard are this times the mean PRESENCE of both ears' bands."""
+HARM, OUTPUTS = 16, 18
+"""A row has this many outputs for each band. From HARM on they are the harm stack's."""
 
 _BANDS = MEL16.count
+HARM_INPUTS = VOICE_FEATURES + PAIR_FEATURES + HARM * _BANDS
+_GATE, _KEPT = 4 * _BANDS + 6, slice(5 * _BANDS, 6 * _BANDS)  # among the harm head's outputs
 _NEPERS = 0.2302585  # of power, in a dB
 
 
@@ -37,6 +39,18 @@ def band_inputs(voice: Any, state: Any, cues: Any) -> tuple[Any, Any]:
     return by_band.reshape(*by_band.shape[:-1], BAND_INPUTS, _BANDS), shared
 
 
+def harm_inputs(voice: Any, cues: Any, said: Any) -> Any:
+    """The harm stack sees the features and what the band stack `said`, (2, hops, 16, 16)."""
+    xp = voice.__array_namespace__()
+    return xp.concat((voice, cues, said.reshape(*said.shape[:-2], -1) * 0.5), axis=-1)
+
+
+def talker_odds(rows: Any) -> Any:
+    """The log odds that the talker is heard in each hop, from rows (2, hops, OUTPUTS, 16)."""
+    by_ear = rows[..., PRESENCE, :].sum(axis=-1) * (1.5 / _BANDS) + rows[..., HARM, 0]
+    return by_ear[..., 0, :] + by_ear[..., 1, :]
+
+
 def _within(x: Any, least: float, most: float) -> Any:
     """On arrays this small, NumPy's own clip and mean spend most of their time on dispatch."""
     xp = x.__array_namespace__()
@@ -50,9 +64,9 @@ def _of_both_ears(x: Any) -> Any:
 def summarise(rows: Any, weights: Any, fill: Any) -> tuple[Any, Any, Any]:
     """Take the listener model's steps on the estimated speech and noise of a window.
 
-    `rows` is (2, hops, 16, 16), `weights` (hops,) sums to 1, and `fill` is the window's. Returns
-    band SNRs (2, 2, 16) for the ear and the better ear, effective SNRs (2, 3) for those and both
-    ears, and the head's input (2, n).
+    `rows` is (2, hops, OUTPUTS, 16), `weights` (hops,) sums to 1, and `fill` is the window's.
+    Returns band SNRs (2, 2, 16) for the ear and the better ear, effective SNRs (2, 3) for those and
+    both ears, and the heads' input (2, n), whose last part only the harm head reads.
     """
     xp = rows.__array_namespace__()
 
@@ -72,12 +86,13 @@ def summarise(rows: Any, weights: Any, fill: Any) -> tuple[Any, Any, Any]:
     useful_db = mean(_within(frames_db, -USEFUL_DB, USEFUL_DB))
     snrs_db = mean(_within(frames_db[..., : 2 * _BANDS], -SNR_LIMIT_DB, SNR_LIMIT_DB))
     free = mean(xp.maximum(rows.reshape(*rows.shape[:-2], -1)[..., FREE * _BANDS :], 0))
+    free, harm = free[..., : (HARM - FREE) * _BANDS], free[..., (HARM - FREE) * _BANDS :]
     own = xp.concat((free, useful_db / 10, snrs_db[..., :_BANDS] / 20), axis=-1)
     filled = xp.zeros_like(own[..., :2]) + fill[..., None, None]
     return (
         snrs_db.reshape(*snrs_db.shape[:-1], 2, _BANDS),
         useful_db.reshape(*useful_db.shape[:-1], 3, _BANDS) @ IMPORTANCE - OFFSET_DB,
-        xp.concat((own, own[..., ::-1, :], filled), axis=-1),
+        xp.concat((own, own[..., ::-1, :], filled, harm, harm[..., ::-1, :]), axis=-1),
     )
 
 
@@ -92,11 +107,15 @@ class Guess(NamedTuple):
     """The log odds that another talker competes."""
     kept: Any
     """(2, 16): the share of its modulation that the speech has kept, in each ear and band."""
+    harmed: Any
+    """From 0 to 1: how far the harm head has had its say."""
 
 
-def corrected(snrs_db: Any, effective_db: Any, head: Any) -> Guess:
-    """Apply the head's output, (2, n), to the SNRs of `summarise`."""
+def corrected(snrs_db: Any, effective_db: Any, head: Any, harm: Any) -> Guess:
+    """Apply the outputs of the two heads, each (2, n), to the SNRs of `summarise`."""
     xp = head.__array_namespace__()
+    harmed = 0.5 + 0.5 * xp.tanh(_of_both_ears(harm)[..., _GATE])
+    head = head + 3 * harmed[..., None, None] * harm
     ears_db = snrs_db[..., 0, :] + 3 * head[..., :_BANDS]
     shared = _of_both_ears(head)
     better, plain = _of_both_ears(snrs_db[..., 1, :]), _of_both_ears(ears_db)
@@ -116,5 +135,6 @@ def corrected(snrs_db: Any, effective_db: Any, head: Any) -> Guess:
         xp.concat((alone_db, better_db, both_db), axis=-1),
         xp.concat((both_db - reach_db[..., :1], both_db + reach_db[..., 1:]), axis=-1),
         shared[..., 4 * _BANDS + 5] - 2,
-        0.85 + 0.2 * head[..., 5 * _BANDS : 6 * _BANDS],
+        1 - harmed[..., None, None] * (0.5 + 0.5 * xp.tanh(harm[..., _KEPT] - 1)),
+        harmed,
     )

@@ -20,8 +20,8 @@ NOTES = ..., 0, PRESENCE, slice(None)
 longer needed, so the left ear's 16 places hold these instead."""
 _WIRING, ODDS, POWER, HOP_NUMBER = slice(0, 3), 3, 4, 5
 _HOP_NUMBERS = 1 << 20  # they wrap here, so that float32 holds them exactly
-_CLEAR_ODDS, _CLEAR_WORTH = 3.0, 4  # a hop with such odds counts as four, so one clear word will do
-_LEAST_WORTH = hops(1)
+CLEAR_ODDS, CLEAR_WORTH = 3.0, 4  # a hop with such odds counts as four, so one clear word will do
+LEAST_WORTH = hops(1)
 
 
 class BlindRows:
@@ -62,7 +62,7 @@ def talker_hops(notes: Floats) -> Flags:
     """
     found, worth = np.zeros(len(notes), np.bool_), np.zeros(len(notes), np.intp)
     for row in range(len(notes)):
-        worth[row] = _CLEAR_WORTH if notes[row, ODDS] > _CLEAR_ODDS else notes[row, ODDS] > 0
+        worth[row] = CLEAR_WORTH if notes[row, ODDS] > CLEAR_ODDS else notes[row, ODDS] > 0
     end = total = marked = 0
     for first in range(len(notes)):
         start = int(notes[first, HOP_NUMBER])
@@ -70,7 +70,7 @@ def talker_hops(notes: Floats) -> Flags:
             end < len(notes) and (int(notes[end, HOP_NUMBER]) - start) % _HOP_NUMBERS < FULL_WINDOW
         ):
             total, end = total + worth[end], end + 1
-        if total >= _LEAST_WORTH:
+        if total >= LEAST_WORTH:
             for row in range(max(first, marked), end):
                 found[row] = worth[row] > 0
             marked = end
