@@ -194,15 +194,14 @@ def stem_rows_of(speech: Floats, noise: Floats) -> Floats:
 def _separated(talker: Floats, ears: Floats, whole: bool) -> Floats:
     """Five channels: the talker at each ear, the rest at each ear, and the talker in step."""
     from earmeter_dsp.alignment import find_delay  # brings in SciPy, which is slow
-    from earmeter_dsp.binaural.reference import CONTEXT, fit_path
+    from earmeter_dsp.binaural.reference import fit_path, stretch_edges
 
     size, start = ears.shape[1], 6 * MOST_OFFSET
     offset = find_delay(talker[:start], ears[:, :start], min(MOST_OFFSET, max(size, talker.size)))
     if whole:
         require_covered(talker, max(ears, key=np.var), offset)
     aligned, sounds = segment(talker, -offset, size - offset), np.empty((5, size), np.float32)
-    edges = np.linspace(0, size, -(-size // CONTEXT) + 1).astype(int).tolist()
-    for first, last in pairwise(edges):
+    for first, last in pairwise(stretch_edges(aligned)):
         path = fit_path(aligned[first:last], ears[:, first:last])
         sounds[:2, first:last] = path.speech(talker, first - offset, last - offset)
         sounds[4, first:last] = path.dry(talker, first - offset, last - offset)

@@ -24,14 +24,14 @@ _DB_FOR_LOSS, _MOST_LOSS_DB, _CEILING_DB = 22.0, 6.0, 5.0
 # The depth of processing is how far the noise's envelopes follow the speech. By chance, those of
 # another talker reach the first of these. From the second on, there is no doubt.
 _CHANCE_DEPTH, _SURE_DEPTH = 0.08, 0.25
+_TAIL_DEPTH = 0.25  # times the loss: a room's tail beyond the fitted path follows the speech too
+_MUTED = 0.05  # the mixture over its speech: an added noise hardly ever cancels so much
 # What a depth of 1 takes off the SNR of the waveform, and off that of the envelopes. These two
 # were fitted to Jørgensen and Dau's thresholds after spectral subtraction (figure 6).
 _WAVEFORM_DB, _ENVELOPE_DB = 20.0, 5.0
 _FAINT_DB, _PLAIN_DB = 4.0, 9.0  # the second of those costs fades out between these SNRs
-_REMADE_LEAD_DB = (
-    6.0,
-    10.0,
-)  # envelopes that are this much clearer than the waveform are a vocoder's
+# Envelopes that are this much clearer than the waveform are a vocoder's.
+_REMADE_LEAD_DB = 10.0, 14.0
 # A vocoder's carriers fluctuate by themselves, which lowers the likeness and does not trouble
 # listeners. So the scale is stretched, to put 16 channels near the ceiling and 8 at about 80%.
 _CARRIER_STRETCH, _STRETCH_FROM_DB = 0.8, -3.0
@@ -54,7 +54,10 @@ def _long_term_snr(speech: Floats, noise: Floats) -> Doubles:
 
 
 def speech_transfer(dry: Floats, speech: Floats, fitted_in: Floats | None = None) -> Doubles:
-    """The modulation transfer to each ear, (2, 4, 16). Give the noise if the speech was fitted."""
+    """The modulation transfer to each ear, (2, 4, 16).
+
+    If the speech was fitted, give the noise, scaled by how much of it the fit takes up.
+    """
     transfer = modulation_transfer(dry, by_ear(speech))
     if fitted_in is not None:
         transfer += np.minimum(_FALSE_LOSS / _long_term_snr(speech, fitted_in), 1)[:, None]
@@ -93,8 +96,20 @@ class Processing(NamedTuple):
     """By how much each ear's waveform SNR overstates what is understood."""
     envelope_db: Floats
     """The SNR by the envelopes, in each ear and band. What the room does is not in it."""
+    doubt_db: Floats
+    """For each ear: what to take off that before it may count for more than the waveform's SNR."""
     remade_db: Floats
     """The same for speech whose waveform was made anew. That includes any room."""
+
+
+def _muted_share(speech: Floats, mixture: Floats) -> Doubles:
+    """For each ear, the share of the speech's stronger half that has gone from the mixture.
+
+    A gate that follows a fluctuating noise leaves deep dips, but no speech to be heard in them.
+    """
+    strong = speech > np.median(speech, axis=1, keepdims=True)
+    muted = 2 * np.mean(strong & (mixture < _MUTED * speech), axis=1)
+    return np.asarray(muted @ IMPORTANCE)[:, None]
 
 
 def find_processing(
@@ -105,12 +120,13 @@ def find_processing(
     `speech` is what a fixed path makes of the dry speech, and `noise` all the rest of the mixture,
     whose envelopes are `mixture`, (2, frames, 16).
     """
-    clean = SpeechEnvelopes(dry)
+    clean, lost = SpeechEnvelopes(dry), _lost(kept)
     depth = np.array([[clean.likeness(ear) @ IMPORTANCE] for ear in by_ear(noise)], float)
+    depth = np.maximum(depth - _TAIL_DEPTH * lost.mean(), _muted_share(by_ear(speech), mixture))
     if depth.max() <= _CHANCE_DEPTH:
         return None
     dry_db = np.array([clean.equivalent_snr_db(ear) for ear in mixture])
-    own_db, lost = dry_db, _lost(kept)
+    own_db = dry_db
     if lost.any():
         # The speech at the ear has the room in it. But it was fitted to this very mixture, so it
         # may do better than the dry speech only by what such a room could explain.
@@ -125,6 +141,7 @@ def find_processing(
     not_remade_db = np.interp(lead_db, _REMADE_LEAD_DB, (USEFUL_DB, 0))[:, None]
     return Processing(
         (_WAVEFORM_DB * np.maximum(depth[:, 0] - _CHANCE_DEPTH, 0)).astype(np.float32),
-        _across_bands(own_db - doubt_db - _ENVELOPE_DB * depth * faint).astype(np.float32),
+        _across_bands(own_db - _ENVELOPE_DB * depth * faint).astype(np.float32),
+        doubt_db[:, 0].astype(np.float32),
         _across_bands(dry_db + stretch_db - doubt_db - not_remade_db).astype(np.float32),
     )

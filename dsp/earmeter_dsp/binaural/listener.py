@@ -86,15 +86,17 @@ def effective_snrs_db(
     """
     ears_db = frame_snrs_db(speech, noise).swapaxes(0, 1)[:2]
     gain_db = unmasking_db(speech, noise).astype(np.float32).repeat(FRAMES_PER_HOP, axis=0)
-    if processing is None:
-        effective = _binaural_db(ears_db, gain_db, kept)
-    else:
+    effective = _binaural_db(ears_db, gain_db, kept)
+    if processing is not None:
         mean_gain_db = gain_db.mean(axis=0, keepdims=True)
         waveform_db = np.minimum(ears_db, USEFUL_DB) - processing.flattery_db[:, None, None]
+        envelope_db, doubt_db = processing.envelope_db[:, None], processing.doubt_db[:, None, None]
         effective = np.maximum.reduce(
             (
                 _binaural_db(waveform_db, gain_db, kept),
-                _binaural_db(processing.envelope_db[:, None], mean_gain_db, kept),
+                # An ill-fitting path looks like a processor, but the envelopes bear out its SNR.
+                np.minimum(_binaural_db(envelope_db, mean_gain_db, kept), effective),
+                _binaural_db(envelope_db - doubt_db, mean_gain_db, kept),
                 _binaural_db(processing.remade_db[:, None], 0 * mean_gain_db, UNHARMED),
             )
         )

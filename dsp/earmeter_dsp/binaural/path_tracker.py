@@ -12,10 +12,11 @@ from earmeter_dsp.spectra import HOP, MEL16, RATE_HZ, STEP, Spectra, spectra_of
 # Hops of speech between fits. The wait grows for as long as the path explains what is heard.
 _LEAST_WAIT, _MOST_WAIT, _MOST_WAIT_UNHEARD = hops(0.5), hops(32), hops(4)
 _SAMPLES_A_HOP = 4 * RATE_HZ  # that steps of a fit may work through; a hop takes at least one step
-_MEMORY = 0.9  # of the errors, each hop
+# Of the errors, each hop: 2.5 s, in which those of a noise reducer's changing gain average out.
+_MEMORY = 0.975
 _SURE, _LARGE, _WRONG_BANDS = 12.0, 0.35, 8
 _FAINT = 0.02  # speech over noise: under this, a wrong path would not show
-_RECENT = 2 * RATE_HZ
+_RECENT = RATE_HZ  # about as long as it takes to notice a move
 
 
 class Separated(NamedTuple):
@@ -23,6 +24,8 @@ class Separated(NamedTuple):
     """By ear, as is the noise."""
     noise: list[Spectra]
     dry: Spectra
+    haste: float
+    """As `dry_rows` takes it."""
 
 
 class PathTracker:
@@ -60,7 +63,7 @@ class PathTracker:
         speech, noise, dry = self._path.latest(self._ring[:, : self._end], HOP + STEP)
         stems = [[spectra_of(ear) for ear in stem] for stem in (speech, noise)]
         self._check(*np.array(stems))
-        return Separated(stems[0], stems[1], spectra_of(dry))
+        return Separated(stems[0], stems[1], spectra_of(dry), CONTEXT / self._path.heard)
 
     def _work(self) -> None:
         if self._fit is None and self._spoken >= self._wait:
@@ -74,7 +77,7 @@ class PathTracker:
         for _ in range(self._steps_a_hop):
             if self._fit and (path := next(self._fit)):
                 self._path, self._fit = path, None
-                self._errors[:] = 0
+                self._errors[:2] = 0  # the speech's level stays, to measure new errors against
 
     def _check(self, speech: Spectra, noise: Spectra) -> None:
         """Each is (ears, frames, bins)."""
@@ -91,4 +94,4 @@ class PathTracker:
         follows = real**2 + imaginary**2
         wrong = (follows > _SURE * chance) & (follows > (_LARGE * level) ** 2)
         if self._fit is None and self._spoken >= _LEAST_WAIT and wrong.sum() >= _WRONG_BANDS:
-            self._wait, self._usable = _LEAST_WAIT, min(self._usable, _RECENT)
+            self._wait, self._spoken, self._usable = _LEAST_WAIT, 0, min(self._usable, _RECENT)

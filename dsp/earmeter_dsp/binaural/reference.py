@@ -8,16 +8,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import fft
 from scipy.ndimage import uniform_filter
 
 from earmeter_dsp.alignment import find_delay
+from earmeter_dsp.binaural.band_snr import spoken_in
 from earmeter_dsp.core import Floats, segment
 from earmeter_dsp.spectra import FRAME, RATE_HZ, STEP, Spectra
 from earmeter_dsp.spectrogram import istft, stft
 
 CONTEXT = 8 * RATE_HZ
-"""The most audio that one fit uses."""
+"""The most speech that one fit uses."""
 MOST_DELAY = RATE_HZ // 2
 """Either way: a radio microphone can be later than the air."""
 
@@ -106,6 +108,8 @@ class Path:
 
     delay: int
     taps: Floats
+    heard: int
+    """How many samples it was fitted to."""
     _responses: dict[int, Spectra] = field(default_factory=dict, repr=False)
 
     def latest(self, heard: Floats, size: int) -> tuple[Floats, Floats, Floats]:
@@ -129,8 +133,24 @@ class Path:
         return np.asarray(full[:, self.taps.shape[1] - 1 : source.size])
 
 
+def _spoken_steps(reference: Floats) -> NDArray[np.intp]:
+    """Where each step of the reference starts that holds speech."""
+    steps = reference[: reference.size // STEP * STEP].reshape(-1, STEP)
+    return STEP * np.flatnonzero(spoken_in(np.einsum("ij,ij->i", steps, steps)))
+
+
+def stretch_edges(reference: Floats) -> list[int]:
+    """Cuts a recording into stretches for one fit each. Pauses teach nothing, so do not count."""
+    spoken = _spoken_steps(reference)
+    parts = np.array_split(spoken, max(1, -(-spoken.size * STEP // CONTEXT)))
+    return [0, *(int(part[0]) for part in parts[1:]), reference.size]
+
+
 def fit_path(reference: Floats, ears: Floats) -> Path:
-    """From a reference (n,) and ears (2, n) at 16 kHz."""
+    """From a reference (n,) and ears (2, n) at 16 kHz. Silence at either end is left out."""
+    if (spoken := _spoken_steps(reference)).size:
+        part = slice(max(0, spoken[0] - RATE_HZ), spoken[-1] + RATE_HZ)
+        reference, ears = reference[part], ears[:, part]
     return next(path for path in fitting(reference, ears) if path)
 
 
@@ -143,14 +163,16 @@ def fitting(reference: Floats, ears: Floats) -> Iterator[Path | None]:
     end -= (end - start) % STEP
     x = segment(reference, start - delay - _LATE + 1, end - delay + _EMPTY + _EARLY)
     if not x[_LATE : _LATE + end - start].any():  # the talker is silent, and shows no path
-        yield Path(delay, np.zeros((2, _EARLY + _LATE), np.float32))
+        yield Path(delay, np.zeros((2, _EARLY + _LATE), np.float32), reference.size)
         return
     source_level, ear_level = x.std() + np.float32(1e-12), ears.std() + np.float32(1e-12)
     fit = _Fit(x / source_level, ears[:, start:end] / ear_level)
+    # A short fit converges more slowly, and its steps cost less.
+    effort = min(max(CONTEXT // reference.size, 1), 2)
     yield None
     yield from fit.refine(np.ones((2, 1, STEP + 1), np.float32), _PLAIN_STEPS)
     yield None
     weights = _quietness(fit.residual())
     yield None
-    yield from fit.refine(weights, _WEIGHTED_STEPS)
-    yield Path(delay, _denoised(fit.taps) * (ear_level / source_level))
+    yield from fit.refine(weights, effort * _WEIGHTED_STEPS)
+    yield Path(delay, _denoised(fit.taps) * (ear_level / source_level), end - start)

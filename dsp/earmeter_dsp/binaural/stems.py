@@ -18,6 +18,9 @@ from earmeter_dsp.core import Doubles, Floats
 from earmeter_dsp.spectra import CRITICAL25, FRAMES_PER_HOP, MEL16, Bands, Spectra
 
 _SAME = 1e-5
+# A room that takes more of the modulation has a tail beyond the fitted path, which already counts
+# as noise. The value was fitted to the thresholds in rooms of Jørgensen and Dau (2011, figure 5).
+_LEAST_KEPT = 0.73
 _BANDS = MEL16.count
 _ALL_BANDS = Bands(
     np.append(MEL16.lower_hz, CRITICAL25.lower_hz), np.append(MEL16.upper_hz, CRITICAL25.upper_hz)
@@ -26,7 +29,7 @@ _MOMENTS = 2, FRAMES_PER_HOP, 4, _ALL_BANDS.count  # speech and noise
 _ENVELOPES = FRAMES_PER_HOP, 3, _BANDS  # the mixture at each ear, and the dry speech
 _SPLIT = prod(_MOMENTS)
 
-DRY_ROW = _SPLIT + prod(_ENVELOPES)
+DRY_ROW = _SPLIT + prod(_ENVELOPES) + 1
 
 
 def stem_rows(speech: list[Spectra], noise: list[Spectra], further: Floats) -> Floats:
@@ -35,11 +38,17 @@ def stem_rows(speech: list[Spectra], noise: list[Spectra], further: Floats) -> F
     return np.hstack([part.reshape(len(stems), prod(part.shape[1:])) for part in (stems, further)])
 
 
-def dry_rows(speech: list[Spectra], noise: list[Spectra], dry: Spectra) -> Floats:
-    """The same where the dry speech is known, in step with the ears."""
+def dry_rows(
+    speech: list[Spectra], noise: list[Spectra], dry: Spectra, haste: float = 1
+) -> Floats:
+    """The same where the dry speech is known, in step with the ears.
+
+    `haste` is how many times less audio than usual the path was fitted to.
+    """
     sounds = speech[0] + noise[0], speech[1] + noise[1], dry
     envelopes = np.stack([MEL16.power(sound) for sound in sounds], axis=1)
-    return stem_rows(speech, noise, envelopes.reshape(-1, *_ENVELOPES))
+    by_hop = envelopes.reshape(-1, prod(_ENVELOPES))
+    return stem_rows(speech, noise, np.column_stack((by_hop, np.full(len(by_hop), haste, "f"))))
 
 
 def _moments(rows: Floats) -> Floats:
@@ -47,7 +56,7 @@ def _moments(rows: Floats) -> Floats:
 
 
 def _envelopes(rows: Floats) -> Floats:
-    return rows[:, _SPLIT:].reshape(-1, *_ENVELOPES)
+    return rows[:, _SPLIT:-1].reshape(-1, *_ENVELOPES)
 
 
 def speech_power(rows: Floats) -> Floats:
@@ -68,10 +77,11 @@ def from_stems(rows: Floats, estimator: Weights, critical: bool) -> Evidence:
 def from_dry(rows: Floats, source: Source, critical: bool) -> Evidence:
     stems, envelopes = _moments(rows), _envelopes(rows)
     (speech, noise), dry = _mel(stems), envelopes[:, :, 2].reshape(-1, _BANDS)
-    transfer = distortion.speech_transfer(dry, speech, noise if source == "reference" else None)
+    fitted_in = noise * rows[:, -1].mean() if source == "reference" else None
+    transfer = distortion.speech_transfer(dry, speech, fitted_in)
     kept = distortion.kept_modulation(transfer)
     processing = distortion.find_processing(dry, speech, noise, distortion.by_ear(envelopes), kept)
-    effective_db = effective_snrs_db(speech, noise, kept, processing)
+    effective_db = effective_snrs_db(speech, noise, np.maximum(kept, _LEAST_KEPT), processing)
     return _evidence(source, stems, effective_db, critical, transfer)
 
 

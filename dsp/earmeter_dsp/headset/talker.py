@@ -27,6 +27,7 @@ _BANDS = MEL16.count
 # Log odds, chosen on the validation split: the wearer's speech starts at one and ends at the other.
 _STARTS, _GOES_ON = 0.5, -0.5
 _SWAPPED_MEMORY = 0.04  # the share of each new hop: 1.6 s
+_DIGITAL_SILENCE = 1e-20  # -200 dB, far under the last bit of any converter
 _SURELY_SWAPPED = 0.8  # the mean probability over that time
 
 
@@ -45,6 +46,8 @@ class Detection(NamedTuple):
     and the share of the power outside that is not the wearer's."""
     swapped: list[bool]
     """Whether the microphones look the wrong way round, after each hop."""
+    one_microphone: list[bool]
+    """Whether the outer channel says nothing of its own in each hop."""
 
 
 @kernel
@@ -59,11 +62,13 @@ def _shares(said: Floats) -> Floats:
 
 
 @kernel
-def _one_channel_twice(covariance: Floats) -> bool:
-    differing = 0
+def _one_microphone(covariance: Floats) -> bool:
+    """Whether the outer channel is a copy of the inner one, or is digital silence."""
+    differing = sounding = 0
     for k in range(BINS):
         differing += covariance[INNER, k] != covariance[OUTER, k]
-    return differing == 0
+        sounding += covariance[OUTER, k] > _DIGITAL_SILENCE
+    return differing == 0 or sounding == 0
 
 
 class TalkerDetector:
@@ -76,10 +81,10 @@ class TalkerDetector:
     def push(self, inner: Voice, outer: Voice, covariances: Floats) -> Detection:
         parts = inner.features, inner.state, outer.features, outer.state
         said = self._stack.push(np.concatenate((*parts, self._cues.push(covariances)), axis=1))
-        shares, talkers, verdicts = _shares(said), [], []
+        shares, talkers, verdicts, alone = _shares(said), [], [], []
         for hop, (wearer, outsider, loudspeaker) in enumerate(said[:, TALKERS].tolist()):
-            if _one_channel_twice(covariances[hop]):
-                # That is one microphone, which has no leak and cannot tell voices apart.
+            alone.append(_one_microphone(covariances[hop]))
+            if alone[-1]:  # it has no leak, and cannot tell voices apart
                 self._talker = Talker.WEARER if inner.speech[hop] else Talker.NOBODY
                 shares[hop], shares[hop, VOICE] = 0, 1
             elif wearer > (_GOES_ON if self._talker is Talker.WEARER else _STARTS):
@@ -91,4 +96,4 @@ class TalkerDetector:
             talkers.append(self._talker)
             self._swapped += _SWAPPED_MEMORY * (shares.item(hop, -1, SWAPPED) - self._swapped)
             verdicts.append(self._swapped > _SURELY_SWAPPED)
-        return Detection(talkers, shares, verdicts)
+        return Detection(talkers, shares, verdicts, alone)
