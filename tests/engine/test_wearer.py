@@ -137,3 +137,10 @@ def test_the_kernels_compute_the_networks_that_were_trained():
     inputs = np.hstack((inner, states[0], outer, states[1], example.cues * step))
     np.testing.assert_allclose(states[0][:, 0], gate[0, 0], atol=0.01)
     np.testing.assert_allclose(Stack(weights.detector).push(inputs), said[0], atol=0.01)
+
+
+def test_with_an_outer_channel_of_digital_silence_the_wearer_is_still_scored():
+    audio = signals.noisy_headset() * [1, 0]
+    assert (
+        np.mean([r.scores["iem.srmr-iem"] is not None for r in signals.readings(audio)[-40:]]) == 1
+    )

@@ -76,7 +76,12 @@ def test_one_that_needs_the_whole_sound_and_a_reference(command, wav, tmp_path):
 @pytest.mark.parametrize(
     ("made_rows", "made_score", "cause"),
     [
-        (lambda hops: hops.samples, lambda rows: 1 / 0, "ZeroDivisionError"),
+        (
+            lambda hops: hops.samples,
+            lambda rows: 1 / 0,
+            r"ZeroDivisionError.*\(test_plugins.py, line",
+        ),
+        (lambda hops: hops.samples, lambda rows: rows[0], "must return one number"),
         (lambda hops: hops.samples, lambda rows: np.nan, "its score is nan"),
         (lambda hops: hops.samples.ravel(), np.mean, "rows of shape"),
         (lambda hops: hops.fits, np.mean, "no attribute 'fits'"),
@@ -123,3 +128,11 @@ def test_it_gets_a_panel_and_a_column_of_the_snapshots(qtbot, tmp_path, wav):
     titles = [table.horizontalHeaderItem(n).text() for n in range(table.columnCount())]
     assert "±" in table.item(0, titles.index("Share of bass")).text()
     ui.window.close()
+
+
+def test_a_misspelt_direction_is_refused():
+    class Hiss(earmeter.Measure):
+        higher_is_beter = False
+
+    with pytest.raises(earmeter.InputError, match="did you mean 'higher_is_better'"):
+        earmeter.Monitor("single", RATE, plugins=[Hiss])

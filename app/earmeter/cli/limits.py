@@ -40,7 +40,10 @@ def chosen_measures(
     names = names or [default, *(measure.name for measure in measures_among(loaded))]
     measures = load_measures(names, loaded)
     known = {measure.name.lower() for measure in measures}
-    return measures + load_measures([name for name in limited if name not in known], loaded)
+    try:
+        return measures + load_measures([name for name in limited if name not in known], loaded)
+    except InputError as error:
+        raise InputError(f"{error}. The measures given are {', '.join(sorted(known))}") from None
 
 
 def fail(broken: Sequence[str]) -> None:

@@ -89,7 +89,9 @@ def monitor(
     force: Force = False,
 ) -> None:
     """Monitor a device or a recording."""
+    from earmeter.cli.common import say
     from earmeter.plan import Outlets, Plan
+    from earmeter.settings.plugins import measures_among
     from earmeter.settings.rig_files import load_rig
     from earmeter.sources.choice import Choice
     from earmeter.sources.osc import endpoint
@@ -126,6 +128,9 @@ def monitor(
         raise InputError("an audiogram or a protector is for intelligibility, which needs two ears")
     if values or listen == "processed":
         rig = rig.with_chain().with_values(parse_values(values))
+    for measure in measures_among(rig.plugins):
+        if not measure.runs_live:
+            say(f"{measure.name} cannot run live; it scores files, loops and snapshots")
     if ratings and not rig.rated_scores:
         raise InputError(
             f"{ratings} has curves for {', '.join(rig.ratings)}, and no such score runs"

@@ -12,7 +12,7 @@ def score(
     reference: Annotated[
         Path | None, Option(help="The clean speech, or a folder of namesakes.", readable=False)
     ] = None,
-    gate: Annotated[bool, Option("--gate", help="Score only the speech, without pauses.")] = False,
+    gate: Annotated[bool, Option("--gate", help="Leave pauses out of SRMR too.")] = False,
     plugin: Plugins = None,
     at_least: Annotated[
         Limits, Option(metavar="NAME=VALUE", help="Exit with status 3 if a score is lower.")

@@ -73,7 +73,8 @@ def tune(
     if plot:
         extras.require("tune", "matplotlib")
         require_picture(plot, force)
-    with compilation_note(say), progress_bar(trials, "Searching") as advance:
+    aim = "Raising" if measure.higher_is_better else "Lowering"
+    with compilation_note(say), progress_bar(trials, f"{aim} {measure.name}") as advance:
         excerpt = excerpt_of(audio.pieces(), audio.channels, audio.sample_rate, rig, clean, say)
         goal = Objective(measure, excerpt, rig.enhancers)
         signal.signal(signal.SIGINT, lambda *_: cancelled.set())

@@ -22,6 +22,10 @@ _ADAMAX = optax.adamax(_RATE)
 
 
 def layer_sizes(bands: BandSet, front_end: FrontEnd) -> tuple[int, ...]:
+    """The units of each layer before the output (binaural paper, section 3).
+
+    The text speaks of two hidden layers and lists three sizes, so the first is its input layer.
+    """
     if bands == "critical":
         return (128, 128, 128) if front_end == "pooled" else (64, 128, 64)
     return (64, 128, 64) if front_end == "pooled" else (32, 64, 32)

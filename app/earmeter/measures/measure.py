@@ -14,6 +14,7 @@ from earmeter.measures.kept_rows import KeptRows
 from earmeter.measures.score import Score
 from earmeter_dsp.activity import Activity
 from earmeter_dsp.core import Doubles, Flags, Floats, hops
+from earmeter_dsp.faults import in_words
 from earmeter_dsp.spectra import RATE_HZ
 from earmeter_dsp.srmr.modulation import FRAME_HOPS
 
@@ -156,13 +157,18 @@ class Measure:
     def checked_rows(self, channels: Sequence[Hops]) -> Floats:
         rows = np.asarray(self.rows(*channels), np.float32)
         if self.runs_live and (not rows.ndim or len(rows) != channels[0].count):
-            raise ValueError(f"it made rows of shape {rows.shape} for {channels[0].count} hops")
+            raise ValueError(
+                f"rows() must return one row for each hop, so a shape of ({channels[0].count}, ...) "
+                f"here, but returned rows of shape {rows.shape}"
+            )
         return rows
 
     def value_of(self, result: Any) -> float | None:
         """The number in what `score` returned."""
         if (value := getattr(result, "score", result)) is None:
             return None
+        if isinstance(value, np.ndarray) and value.ndim:
+            raise ValueError(f"score() must return one number, not an array of shape {value.shape}")
         if not isfinite(value):
             raise ValueError(f"its score is {value}")
         return float(value)
@@ -171,7 +177,7 @@ class Measure:
         """An error in the measure's own code, in words for the user."""
         if isinstance(error, InputError):
             return error
-        return InputError(f"{self.name} failed: {type(error).__name__}: {error!s:.200}")
+        return InputError(f"{self.name} failed: {in_words(error)}")
 
 
 class Placed(NamedTuple):

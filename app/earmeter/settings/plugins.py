@@ -4,6 +4,7 @@ import os
 import re
 import runpy
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from functools import cache
 from importlib.metadata import entry_points
 from numbers import Integral
@@ -15,12 +16,15 @@ from earmeter.measures.measure import Measure
 from earmeter.measures.sound_measure import SoundMeasure
 from earmeter.outputs import note_input
 from earmeter_dsp.enhance.processor import Processor
+from earmeter_dsp.faults import in_words
 from earmeter_dsp.spectra import RATE_HZ
 
 Plugin = str | os.PathLike[str] | type
 """A Python file, the name of an entry point, or the class itself."""
 
 GROUPS = "earmeter.processors", "earmeter.measures"
+# Misspelt, these would silently give another score or the opposite verdict.
+_COSTLY = "higher_is_better", "pauses_count", "follows_gate"
 
 
 @cache
@@ -62,14 +66,15 @@ def measures_among(plugins: Mapping[str, type]) -> list[Measure]:
             try:
                 measures.append(measure := kind())
             except Exception as error:
-                raise InputError(f"cannot make {name}: {type(error).__name__}: {error}") from None
+                raise InputError(f"cannot make {name}: {in_words(error)}") from None
             measure.name, measure.title = name, str(measure.title or name)
             for field in ("roles", "needs"):  # one name alone is easily written without its comma
                 if isinstance(value := getattr(measure, field), str):
                     setattr(measure, field, (value,))
             if unknown := [n for n in measure.needs if isinstance(n, str) and n not in ANALYSES]:
                 raise InputError(
-                    f"{name} needs '{unknown[0]}'; the analyses are {', '.join(ANALYSES)}"
+                    f"{name} has the unknown '{unknown[0]}' in its needs; "
+                    f"the analyses are {', '.join(ANALYSES)}"
                 )
     return measures
 
@@ -89,7 +94,7 @@ def _in_file(path: str | os.PathLike[str]) -> list[type]:
     try:
         members = runpy.run_path(os.fspath(path), run_name=__name__).values()
     except (Exception, SystemExit) as error:
-        raise InputError(f"{path}: {type(error).__name__}: {error}") from None
+        raise InputError(f"{path}: {in_words(error)}") from None
     own = [k for k in members if isinstance(k, type) and k.__module__ == __name__]
     if not (own := list(filter(_is_complete, own))):
         raise InputError(
@@ -104,6 +109,9 @@ def _checked(kind: object) -> type:
         raise InputError(
             f"a plug-in is a subclass of earmeter.Processor or earmeter.Measure, not {kind!r:.60}"
         )
+    for name in vars(kind) if issubclass(kind, Measure) else ():
+        if not hasattr(SoundMeasure, name) and (meant := get_close_matches(name, _COSTLY, 1, 0.9)):
+            raise InputError(f"{kind.__name__} sets '{name}'; did you mean '{meant[0]}'?")
     delay = kind.delay if issubclass(kind, Processor) else 0
     if not (isinstance(delay, Integral) and 0 <= delay <= RATE_HZ):
         raise InputError(f"the delay of {kind.__name__} must be 0 to {RATE_HZ} whole samples")

@@ -157,6 +157,6 @@ class Excerpt:
         talkers = [talker for earpiece in found for talker in earpiece.detection.talkers]
         talkers = talkers[self.first :]
         voice = max(_OTHER_VOICES, key=talkers.count)
-        whose = f"; the voice in it is {_OTHER_VOICES[voice]}"
+        whose = f"; the voice in it is {_OTHER_VOICES[voice]}. For any voice, leave out oem"
         message = f"there is less than {LEAST_SPEECH_S:g} s of speech by the wearer in it"
         return message + whose * (talkers.count(voice) >= hops(LEAST_SPEECH_S))

@@ -66,12 +66,12 @@ class Tuned:
     def summary(self) -> str:
         (before, after), (low, high) = self.held_out, self.comparison.interval
         change = (
-            f"On the held-out speech {self.objective} went from {before:.3g} to {after:.3g} "
-            f"({low:+.2g} to {high:+.2g}) in {len(self.trials)} trials, "
-            f"and the raw microphone has {self.raw[1]:.3g}"
+            f"On the held-out speech {self.objective} went from {before:.4g} to {after:.4g} "
+            f"in {len(self.trials)} trials, a change of between {low:+.3g} and {high:+.3g}. "
+            f"The raw microphone has {self.raw[1]:.4g}"
         )
         if self.held:
-            return f"{change}: the gain holds."
+            return f"{change}, and the gain holds."
         return (
             f"{change}. No gain holds ({self.comparison.words}), so the starting values are kept."
         )

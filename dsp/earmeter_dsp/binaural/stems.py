@@ -38,9 +38,7 @@ def stem_rows(speech: list[Spectra], noise: list[Spectra], further: Floats) -> F
     return np.hstack([part.reshape(len(stems), prod(part.shape[1:])) for part in (stems, further)])
 
 
-def dry_rows(
-    speech: list[Spectra], noise: list[Spectra], dry: Spectra, haste: float = 1
-) -> Floats:
+def dry_rows(speech: list[Spectra], noise: list[Spectra], dry: Spectra, haste: float = 1) -> Floats:
     """The same where the dry speech is known, in step with the ears.
 
     `haste` is how many times less audio than usual the path was fitted to.

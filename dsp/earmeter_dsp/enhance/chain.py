@@ -7,6 +7,7 @@ import numpy as np
 from earmeter_dsp.core import MOST_SIZE, Floats
 from earmeter_dsp.enhance.lining_up import LiningUp
 from earmeter_dsp.enhance.processor import Processor
+from earmeter_dsp.faults import in_words
 from earmeter_dsp.headset.earpiece import EarpieceAnalysis, EarpieceFromSamples, TalkerWeights
 
 Guard = Callable[[Callable[[], Floats], int], Floats]
@@ -102,7 +103,7 @@ class Stage:
             with np.errstate(all="ignore"):
                 out = np.asarray(self._processor.process(inner, outer), np.float32)
         except (Exception, SystemExit) as error:
-            raise FaultError(f"it raised {type(error).__name__}: {error!s:.200}") from None
+            raise FaultError(f"it raised {in_words(error)}") from None
         if out.shape != inner.shape:
             raise FaultError(f"it returned shape {out.shape} for {inner.size} samples")
         return out

@@ -46,8 +46,6 @@ class Detection(NamedTuple):
     and the share of the power outside that is not the wearer's."""
     swapped: list[bool]
     """Whether the microphones look the wrong way round, after each hop."""
-    one_microphone: list[bool]
-    """Whether the outer channel says nothing of its own in each hop."""
 
 
 @kernel
@@ -81,10 +79,9 @@ class TalkerDetector:
     def push(self, inner: Voice, outer: Voice, covariances: Floats) -> Detection:
         parts = inner.features, inner.state, outer.features, outer.state
         said = self._stack.push(np.concatenate((*parts, self._cues.push(covariances)), axis=1))
-        shares, talkers, verdicts, alone = _shares(said), [], [], []
+        shares, talkers, verdicts = _shares(said), [], []
         for hop, (wearer, outsider, loudspeaker) in enumerate(said[:, TALKERS].tolist()):
-            alone.append(_one_microphone(covariances[hop]))
-            if alone[-1]:  # it has no leak, and cannot tell voices apart
+            if _one_microphone(covariances[hop]):  # it has no leak, and cannot tell voices apart
                 self._talker = Talker.WEARER if inner.speech[hop] else Talker.NOBODY
                 shares[hop], shares[hop, VOICE] = 0, 1
             elif wearer > (_GOES_ON if self._talker is Talker.WEARER else _STARTS):
@@ -96,4 +93,4 @@ class TalkerDetector:
             talkers.append(self._talker)
             self._swapped += _SWAPPED_MEMORY * (shares.item(hop, -1, SWAPPED) - self._swapped)
             verdicts.append(self._swapped > _SURELY_SWAPPED)
-        return Detection(talkers, shares, verdicts, alone)
+        return Detection(talkers, shares, verdicts)

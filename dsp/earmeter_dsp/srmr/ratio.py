@@ -13,7 +13,7 @@ from earmeter_dsp.srmr.metric import Metric, Weighting
 from earmeter_dsp.srmr.modulation import MODULATION_BANDS, Q, modulation_centres_hz
 
 SPEECH_BANDS = 4
-"""The modulation bands in the numerator, which speech dominates (SRMR-IEM paper, section 2.2)."""
+"""The modulation bands in the numerator, which speech dominates (Falk and others, 2010)."""
 ENERGY_SHARE = 0.9
 """The 90% rule: the speech's bandwidth is that of the gammatone band at which its energy, summed
 from the lowest band up, passes this share. That sets K (Falk, Zheng and Chan, 2010)."""
@@ -86,7 +86,10 @@ def _bandwidth_band(spectrum: Doubles) -> int:
 def _ratio(
     total: Doubles, count: int, after: Doubles, last_bands: NDArray[np.intp], spectrum: Doubles
 ) -> tuple[float, int]:
-    """SRMR and K: modulation bands 1 to 4 over bands 5 to K (SRMR-IEM paper, section 2.2)."""
+    """SRMR and K: modulation bands 1 to 4 over bands 5 to K.
+
+    The SRMR-IEM paper (section 2.2) takes this ratio from Falk, Zheng and Chan (2010).
+    """
     for at in range(_BINS):
         spectrum[at] = total[at] * after[at] / count
     last, slow, fast = last_bands[_bandwidth_band(spectrum)], 0.0, 0.0
