@@ -47,6 +47,7 @@ class Scene(NamedTuple):
     alone: bool = False
     """Whether this is speech with no noise, as a stem is."""
     in_ear: bool = False
+    in_babble: bool = False
 
 
 def _gain(db: float) -> np.float32:
@@ -79,7 +80,7 @@ def _switched(sound: Floats, random: Generator, off_db: float) -> Floats:
 
 def _noise(data: Corpus, place: Place) -> Spectra:
     random = place.random
-    sound, wiring = noises.any_noise(data, SIZE, random), random.random()
+    sound, wiring = noises.any_noise(data, SIZE, random, voices=False), random.random()
     if wiring < 0.08:  # not through a head at all: antiphasic, independent, or only in one ear
         others: list[Floats] = [
             -sound,
@@ -125,7 +126,7 @@ def _talker(split: Split, place: Place, azimuth_deg: float) -> Talker:
 
 
 def _crowd(data: Corpus, place: Place, apart: bool) -> Spectra:
-    count = pick((4, 5, 6, 6, 8, 8), place.random)
+    count = pick((4, 5, 6, 6, 8, 8, 12), place.random)
     talkers = [excerpt(pick(data.talkers, place.random), SIZE, place.random) for _ in range(count)]
     if apart:
         return _spectra(place.crowd(talkers))
@@ -200,7 +201,7 @@ def scenes(split: Split, random: Generator) -> Iterator[Scene]:
     ahead = [_talker(split, place, azimuth) for azimuth in (0, 0, 0, random.normal(0, 8))]
     aside = [_talker(split, place, pick((-1, 1), random) * random.uniform(15, 130)) for _ in "ab"]
     sources = [_noise(data, place) for _ in range(6)]
-    sources += [_crowd(data, place, apart) for apart in (False, True)]
+    sources += [_crowd(data, place, apart) for apart in (False, True, False)]
     steady = _spectra(place.noise(noises.steady(data, SIZE, random), "point"))
     white = _spectra(random.standard_normal((2, SIZE), np.float32))
 
@@ -217,14 +218,16 @@ def scenes(split: Split, random: Generator) -> Iterator[Scene]:
         # Among talkers in several directions, the wanted one is the one in front.
         in_front = kind == "rival" or (chosen[0] == 7 and kind != "alone")
         in_ear, first = random.random() < 0.07, int(random.integers(4 if in_front else 6))
-        processed = random.random() < {"noise": 0.16, "alone": 0.4, "none": 0.1}.get(kind, 0)
+        processed = random.random() < {"noise": 0.22, "alone": 0.4, "none": 0.1}.get(kind, 0)
         speech, dry = (ahead + aside)[first]
         speech = coloured(speech, 1.2)
         rest = coloured(sources[chosen[0]], 3 if chosen[0] < 6 else 1)
         for index in chosen[1:]:
             rest = rest + _gain(random.uniform(-15, 0)) * coloured(sources[index], 4)
         snr_db = random.uniform(-22, 5) if random.random() < 0.78 else random.uniform(5, 25)
-        if processed or place.plain:
+        if processed and kind != "alone":
+            snr_db = random.uniform(-20, 10)
+        elif processed or place.plain:
             snr_db = random.uniform(-12, 12)
         elif chosen[0] >= 6:
             snr_db = random.uniform(-16, 10)
@@ -261,5 +264,5 @@ def scenes(split: Split, random: Generator) -> Iterator[Scene]:
             rest = rest + white * _gain(-random.uniform(60, 90))
         rival = rival and Talker(rival.ears[ears] * wiring, rival.dry)
         talker = Talker(speech[ears] * wiring, dry)
-        scene = Scene(talker, rest, rival, ambiguous, False, kind == "alone", in_ear)
+        scene = Scene(talker, rest, rival, ambiguous, False, kind == "alone", in_ear, chosen[0] >= 6)
         yield _processed(scene, noise[ears], random) if processed else scene

@@ -155,7 +155,8 @@ def recorded(data: Corpus, size: int, random: Generator) -> Floats:
     return unit(excerpt(pick(pick(list(data.noises.values()), random), random), size, random))
 
 
-def any_noise(data: Corpus, size: int, random: Generator) -> Floats:
+def any_noise(data: Corpus, size: int, random: Generator, voices: bool = True) -> Floats:
     """A noise with no talker to follow in it."""
     makers = (steady, modulated, tonal, knocks, music, babble, recorded)
-    return makers[random.choice(7, p=(0.2, 0.13, 0.07, 0.05, 0.04, 0.13, 0.38))](data, size, random)
+    shares = np.array((0.2, 0.13, 0.07, 0.05, 0.04, 0.13 * voices, 0.38))
+    return makers[random.choice(7, p=shares / shares.sum())](data, size, random)

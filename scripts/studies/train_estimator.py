@@ -95,7 +95,7 @@ class Outcome(NamedTuple):
     """Of the hops in each window that hold the talker."""
 
 
-def forward(p: Parameters, batch: Examples) -> Outcome:
+def forward(p: Parameters, batch: Examples, hedge: bool = True) -> Outcome:
     features = batch.features.astype(jnp.float32) * FEATURE_STEP
     voice, cues = features[..., :VOICE_FEATURES], features[..., VOICE_FEATURES:]
     state = layers.stack(p, "voice", voice)
@@ -109,7 +109,9 @@ def forward(p: Parameters, batch: Examples) -> Outcome:
     count = heard.sum(axis=2)
     *snrs_db, x = formulas.summarise(rows[:, None], heard / count[..., None], count / FULL_WINDOW)
     head, harm_head = _head(p, "head", x), _head(p, "harm_head", x)
-    guess, plain = (formulas.corrected(snrs_db[0], snrs_db[1], head, k * harm_head) for k in (1, 0))
+    guess, plain = (
+        formulas.corrected(snrs_db[0], snrs_db[1], head, k * harm_head, hedge) for k in (1, 0)
+    )
     presence = jnp.concatenate((state[..., 0], together), 1)
     return Outcome(presence, state[..., 16:32], rows, guess, plain.effective_db, count)
 
@@ -135,6 +137,8 @@ def losses(p: Parameters, batch: Examples) -> dict[str, Any]:
     share, truth_db = batch.share.astype(jnp.float32), batch.effective_db
     weight = jnp.clip(count / 16, 0.1, 1) * batch.weight[:, None]
     error = _score(guess.effective_db) - _score(truth_db)
+    # To flatter a processor would rank it backwards, so that costs double.
+    cost = error**2 * jnp.where(batch.processed[:, None, None] & (error > 0), 2, 1)
     # The truth saturates, and a bound that lies beyond it is no error.
     bounds_db = jnp.minimum(guess.bounds_db, jnp.maximum(truth_db[..., 3:], USEFUL_DB - OFFSET_DB))
     miss_db = jnp.stack((batch.least_db, truth_db[..., 3]), axis=-1) - bounds_db
@@ -154,7 +158,7 @@ def losses(p: Parameters, batch: Examples) -> dict[str, Any]:
         "missed": 30 * (batch.weight[:, None] * missed).mean(),
         "harmed": 0.03 * guess.harmed.mean(),
         # In plain noise the harm head pays for any change, so it speaks only where it is sure.
-        "meddling": 4 * (_is_plain(batch)[:, None] * weight * meddling).mean(),
+        "meddling": 4 * ((_is_plain(batch) & ~batch.in_babble)[:, None] * weight * meddling).mean(),
         "presence": 2 * entropy(presence, batch.presence.astype(jnp.float32)).mean(),
         "share": 0.7
         * (entropy(voice_share, share) + 2 * entropy(rows[..., formulas.SHARE, :], share)).mean(),
@@ -163,7 +167,7 @@ def losses(p: Parameters, batch: Examples) -> dict[str, Any]:
         "kept": 6 * (kept_weight * jnp.abs(guess.kept - batch.kept)).mean(),
         "unmasking": 0.15
         * (talking * optax.huber_loss(unmasking_db, batch.unmasking_db[:, None])).mean(),
-        "score": 50 * (weight * (error**2 @ jnp.array([0.15, 0.15, 0.2, 0.5]))).mean(),
+        "score": 50 * (weight * (cost @ jnp.array([0.15, 0.15, 0.2, 0.5]))).mean(),
         "effective": 0.08
         * (weight[..., None] * optax.huber_loss(guess.effective_db, truth_db)).mean(),
         "bands": 0.05 * (plain * audible * optax.huber_loss(guess.snrs_db, batch.snrs_db)).mean(),
@@ -212,7 +216,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shards", type=int, default=400)
     parser.add_argument("--plain-steps", type=int, default=32_000, help="0 keeps the shipped parts")
-    parser.add_argument("--harm-steps", type=int, default=30_000)
+    parser.add_argument("--harm-steps", type=int, default=25_000)
     options, path = parser.parse_args(), ROOT / "presets/models/estimator.npz"
     data, held_out = simulate("train", options.shards), simulate("validation", 10)
     random = np.random.default_rng(0)

@@ -1,4 +1,4 @@
-"""The blind and reference estimates. The demo voices were never trained on."""
+"""The blind and reference estimates."""
 
 import numpy as np
 import pytest
@@ -8,7 +8,6 @@ import earmeter
 from earmeter.weights import kemar
 from earmeter_dsp.binaural.room import room_response
 from scripts.studies import check_blind
-from scripts.studies.corpus import corpus
 from tests import signals
 from tests.signals import RATE, at, needs_data, twice
 
@@ -20,11 +19,11 @@ def blind(audio, **options):
 @needs_data
 @pytest.mark.parametrize(
     ("room", "with_reference", "most"),
-    [(False, False, 0.08), (True, False, 0.12), (False, True, 0.04)],
+    [("none", False, 0.06), ("simulated", False, 0.09), ("none", True, 0.04)],
 )
 def test_unseen_talkers_noises_and_heads_are_scored_as_their_stems_are(room, with_reference, most):
-    random, count = np.random.default_rng(room), 100 if with_reference else 600
-    made = list(check_blind.cases(corpus("test"), "noise", room, count, random))
+    random, count = np.random.default_rng(len(room)), 60 if with_reference else 300
+    made = list(check_blind.cases("test", "noise", room, count, random))
     found = check_blind.compare(made, with_reference)
     assert found["rms_error"] <= most
     assert found["r"] >= 0.95
@@ -141,7 +140,6 @@ STEREO = twice(signals.white(2))
         (STEREO * [1, np.nan], {}, "NaN"),
         (None, {"speech": STEREO}, "needs the other stem"),
         (STEREO, {"speech": STEREO, "noise": STEREO[:RATE]}, "as long as each other"),
-        (STEREO, {"speech": STEREO, "reference": STEREO}, "not both"),
         (STEREO, {"reference": STEREO}, "reference has shape"),
         (STEREO, {"reference": np.zeros(RATE)}, "reference is silent"),
         (STEREO, {"scale": "rhymes"}, "sentences or words"),

@@ -4,6 +4,7 @@ from functools import partial
 
 from earmeter.engine.deadline import Deadline
 from earmeter.errors import InputError
+from earmeter.faults import in_words
 from earmeter.settings.enhancers import BUILT_IN, Enhancers, Values, by_stage
 from earmeter.weights import talker_weights
 from earmeter_dsp.enhance.chain import Chain, Stage
@@ -19,7 +20,7 @@ def new_chain(
         if name in BUILT_IN:
             stages[name] = Stage(kind, partial(BUILT_IN[name][1], source_rate), own)
         else:
-            stages[name] = Stage(kind, kind, own, Deadline() if live else None)
+            stages[name] = Stage(kind, kind, own, Deadline() if live else None, in_words)
     return Chain(stages, talker_weights() if enhancers.follow_earpiece else None, live)
 
 

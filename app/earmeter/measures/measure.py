@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from earmeter.errors import InputError
+from earmeter.faults import in_words
 from earmeter.measures.hops import Hops, Need
 from earmeter.measures.kept_rows import KeptRows
 from earmeter.measures.score import Score
 from earmeter_dsp.activity import Activity
 from earmeter_dsp.core import Doubles, Flags, Floats, hops
-from earmeter_dsp.faults import in_words
 from earmeter_dsp.spectra import RATE_HZ
 from earmeter_dsp.srmr.modulation import FRAME_HOPS
 
@@ -158,7 +158,7 @@ class Measure:
         rows = np.asarray(self.rows(*channels), np.float32)
         if self.runs_live and (not rows.ndim or len(rows) != channels[0].count):
             raise ValueError(
-                f"rows() must return one row for each hop, so a shape of ({channels[0].count}, ...) "
+                f"rows() must return one row for each hop, a shape of ({channels[0].count}, ...) "
                 f"here, but returned rows of shape {rows.shape}"
             )
         return rows

@@ -11,12 +11,12 @@ from numbers import Integral
 from pathlib import Path
 
 from earmeter.errors import InputError
+from earmeter.faults import in_words
 from earmeter.measures.hops import ANALYSES
 from earmeter.measures.measure import Measure
 from earmeter.measures.sound_measure import SoundMeasure
 from earmeter.outputs import note_input
 from earmeter_dsp.enhance.processor import Processor
-from earmeter_dsp.faults import in_words
 from earmeter_dsp.spectra import RATE_HZ
 
 Plugin = str | os.PathLike[str] | type

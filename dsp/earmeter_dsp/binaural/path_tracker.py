@@ -63,7 +63,8 @@ class PathTracker:
         speech, noise, dry = self._path.latest(self._ring[:, : self._end], HOP + STEP)
         stems = [[spectra_of(ear) for ear in stem] for stem in (speech, noise)]
         self._check(*np.array(stems))
-        return Separated(stems[0], stems[1], spectra_of(dry), CONTEXT / self._path.heard)
+        # A path errs twice as much on new audio as on what it was fitted to.
+        return Separated(stems[0], stems[1], spectra_of(dry), 2 * CONTEXT / self._path.heard)
 
     def _work(self) -> None:
         if self._fit is None and self._spoken >= self._wait:

@@ -167,12 +167,10 @@ def fitting(reference: Floats, ears: Floats) -> Iterator[Path | None]:
         return
     source_level, ear_level = x.std() + np.float32(1e-12), ears.std() + np.float32(1e-12)
     fit = _Fit(x / source_level, ears[:, start:end] / ear_level)
-    # A short fit converges more slowly, and its steps cost less.
-    effort = min(max(CONTEXT // reference.size, 1), 2)
     yield None
     yield from fit.refine(np.ones((2, 1, STEP + 1), np.float32), _PLAIN_STEPS)
     yield None
     weights = _quietness(fit.residual())
     yield None
-    yield from fit.refine(weights, effort * _WEIGHTED_STEPS)
+    yield from fit.refine(weights, _WEIGHTED_STEPS)
     yield Path(delay, _denoised(fit.taps) * (ear_level / source_level), end - start)

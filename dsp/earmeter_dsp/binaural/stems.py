@@ -41,7 +41,7 @@ def stem_rows(speech: list[Spectra], noise: list[Spectra], further: Floats) -> F
 def dry_rows(speech: list[Spectra], noise: list[Spectra], dry: Spectra, haste: float = 1) -> Floats:
     """The same where the dry speech is known, in step with the ears.
 
-    `haste` is how many times less audio than usual the path was fitted to.
+    `haste` is how many times more the path errs than one that was fitted to a whole file.
     """
     sounds = speech[0] + noise[0], speech[1] + noise[1], dry
     envelopes = np.stack([MEL16.power(sound) for sound in sounds], axis=1)

@@ -7,7 +7,6 @@ import numpy as np
 from earmeter_dsp.core import MOST_SIZE, Floats
 from earmeter_dsp.enhance.lining_up import LiningUp
 from earmeter_dsp.enhance.processor import Processor
-from earmeter_dsp.faults import in_words
 from earmeter_dsp.headset.earpiece import EarpieceAnalysis, EarpieceFromSamples, TalkerWeights
 
 Guard = Callable[[Callable[[], Floats], int], Floats]
@@ -29,12 +28,14 @@ class Stage:
         make: Callable[[], Processor],
         values: Mapping[str, float],
         guard: Guard | None = None,
+        in_words: Callable[[BaseException], str] = repr,
     ) -> None:
         self.parameters, self.delay = kind.parameters(), kind.delay
         self.values = {
             name: float(values.get(name, p.default)) for name, p in self.parameters.items()
         }
         self.fault: str | None = None
+        self._in_words = in_words
         self._make, self._guard = make, guard or (lambda work, _: work())
         self._processor: Processor | None = None
         self._now, self._wet, self._glide_left = dict(self.values), self.values["on"], 0
@@ -103,7 +104,7 @@ class Stage:
             with np.errstate(all="ignore"):
                 out = np.asarray(self._processor.process(inner, outer), np.float32)
         except (Exception, SystemExit) as error:
-            raise FaultError(f"it raised {in_words(error)}") from None
+            raise FaultError(f"it raised {self._in_words(error)}") from None
         if out.shape != inner.shape:
             raise FaultError(f"it returned shape {out.shape} for {inner.size} samples")
         return out

@@ -95,4 +95,5 @@ def guess(weights: Weights, rows: Floats) -> formulas.Guess:
     snrs_db, effective_db, x = formulas.summarise(
         rows.swapaxes(0, 1), np.full(count, 1 / count, np.float32), fill
     )
-    return formulas.corrected(snrs_db, effective_db, *(_head(x, *head) for head in weights.heads))
+    head, harm = (_head(x, *layers) for layers in weights.heads)
+    return formulas.corrected(snrs_db, effective_db, head, harm, hedge=False)

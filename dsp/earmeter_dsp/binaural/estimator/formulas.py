@@ -24,6 +24,7 @@ HARM, OUTPUTS = 16, 18
 _BANDS = MEL16.count
 HARM_INPUTS = VOICE_FEATURES + PAIR_FEATURES + HARM * _BANDS
 _GATE, _KEPT = 4 * _BANDS + 6, slice(5 * _BANDS, 6 * _BANDS)  # among the harm head's outputs
+_SUSPECTED, _LIKELY = 0.2, 0.6  # chosen on the validation split
 _NEPERS = 0.2302585  # of power, in a dB
 
 
@@ -111,10 +112,16 @@ class Guess(NamedTuple):
     """From 0 to 1: how far the harm head has had its say."""
 
 
-def corrected(snrs_db: Any, effective_db: Any, head: Any, harm: Any) -> Guess:
-    """Apply the outputs of the two heads, each (2, n), to the SNRs of `summarise`."""
+def corrected(snrs_db: Any, effective_db: Any, head: Any, harm: Any, hedge: bool) -> Guess:
+    """Apply the outputs of the two heads, each (2, n), to the SNRs of `summarise`.
+
+    In training the harm head may `hedge` against a harm that it only suspects. Harm is far rarer in
+    use than in training, so there a faint suspicion counts for nothing.
+    """
     xp = head.__array_namespace__()
     harmed = 0.5 + 0.5 * xp.tanh(_of_both_ears(harm)[..., _GATE])
+    if not hedge:
+        harmed = harmed * _within((harmed - _SUSPECTED) / (_LIKELY - _SUSPECTED), 0, 1)
     head = head + 3 * harmed[..., None, None] * harm
     ears_db = snrs_db[..., 0, :] + 3 * head[..., :_BANDS]
     shared = _of_both_ears(head)

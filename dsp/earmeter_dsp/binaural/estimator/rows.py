@@ -85,7 +85,7 @@ def _least_audible_db(mean_odds: float, count: int) -> float:
     """
     if mean_odds > 1.5:
         return AUDIBLE_DB
-    return -6 if count >= hops(2) else 0
+    return -9 if count >= hops(2) else -3
 
 
 def _powers(rows: Floats) -> Doubles:
