@@ -1,6 +1,6 @@
 """Makes the manual's pictures of the real window: ``python -m scripts.make_pictures``.
 
-It needs a display, such as ``xvfb-run -s '-screen 0 1920x1080x24'``.
+It needs a display, such as ``xvfb-run -s '-screen 0 1280x720x24'``.
 """
 
 import os
@@ -18,6 +18,7 @@ from earmeter.plan import Plan
 from earmeter.settings.rig_files import load_rig
 from earmeter.sources.choice import Choice
 from earmeter.sources.demo import Demo
+from earmeter.sources.demo_scripts import Step
 from earmeter.ui.shell.launch import keep_smooth
 from earmeter.ui.shell.window import Window
 from earmeter.ui.state.context import Context
@@ -52,12 +53,13 @@ def _picture(window: Window) -> Image.Image:
 
 
 def stills(window: Window) -> None:
-    for scene in ("headset", "binaural"):
-        _start(window, Choice("demo", scene), 21)
+    for scene, time_s in (("headset", 25), ("binaural", 21)):
+        _start(window, Choice("demo", scene), time_s)
         _picture(window).save(FOLDER / f"{scene}.png", optimize=True)
-    context = _start(window, Choice("tour", "headset"), 36)
-    assert isinstance(context.session.source, Demo)
-    context.session.source.steer("Auto-tune has found better settings than the first try")
+    context = _start(window, Choice("tour", "headset"), 32)
+    demo = context.session.source
+    assert isinstance(demo, Demo)
+    demo.play(Step(0, "Auto-tune has found better settings than the first try", demo.settings))
     window.switch_to("Tune")
     context.tuning.freeze()
     context.tuning.set({"canceller.amount": 0.2, "extender.gain_db": -15})
@@ -72,7 +74,8 @@ def stills(window: Window) -> None:
 
 def tour(window: Window) -> None:
     frames = []
-    for scene, first_s, last_s in (("headset", 14, 48), ("binaural", 8, 29)):
+    window.present()
+    for scene, first_s, last_s in (("headset", 3, 38), ("binaural", 8, 29)):
         context = _start(window, Choice("tour", scene), first_s)
         while context.history.end_s < last_s:
             context.session.hurry_until_s = context.history.end_s + _STEP_S

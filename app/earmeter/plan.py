@@ -41,7 +41,8 @@ class Outlets:
             if to := self.osc_out:
                 session.add(lambda: OscOut(to))
             if self.lsl:
-                session.add(lambda: LslOut(session.monitor.titles, self.lsl == "network"))
+                titles, rate = session.monitor.titles, session.source.sample_rate
+                session.add(lambda: LslOut(titles, rate, self.lsl == "network"))
             if folder := self.record:
                 session.add(lambda: Recorder.of(session, folder, self.overwrite))
         except BaseException:

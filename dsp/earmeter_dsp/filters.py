@@ -46,6 +46,9 @@ class Loop:
     def __init__(self, sound: Floats) -> None:
         self._sound, self._position = sound, 0
 
+    def rewind(self) -> None:
+        self._position = 0
+
     def take(self, size: int) -> Floats:
         places = np.arange(self._position, self._position + size) % self._sound.size
         self._position += size

@@ -264,5 +264,7 @@ def scenes(split: Split, random: Generator) -> Iterator[Scene]:
             rest = rest + white * _gain(-random.uniform(60, 90))
         rival = rival and Talker(rival.ears[ears] * wiring, rival.dry)
         talker = Talker(speech[ears] * wiring, dry)
-        scene = Scene(talker, rest, rival, ambiguous, False, kind == "alone", in_ear, chosen[0] >= 6)
+        scene = Scene(
+            talker, rest, rival, ambiguous, False, kind == "alone", in_ear, chosen[0] >= 6
+        )
         yield _processed(scene, noise[ears], random) if processed else scene

@@ -22,7 +22,7 @@ from earmeter.ui.shell.launch import keep_smooth
 from earmeter.ui.shell.window import Window
 from tests import signals
 
-KEYS = [*"1212121212dpfnamchul", "space", "Escape", "Escape", "plus", "minus", "comma", "ctrl+z"]
+KEYS = [*"121231212dpfnamchulk", "space", "Escape", "Escape", "plus", "minus", "comma", "ctrl+z"]
 LEAST_ARRANGEMENTS = 20
 # By default a turn of the wheel can roll the window up, or move to an empty desktop.
 ONE_DESKTOP = """<openbox_config xmlns="http://openbox.org/3.4/rc">

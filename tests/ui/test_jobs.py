@@ -210,7 +210,7 @@ def test_the_tour_runs_by_itself_through_both_scenes_and_loops(ui):
         ui.until(lambda: ui.window.context)
         context = ui.window.context
         for step in context.session.source.tour:
-            context.session.hurry_until_s = seconds % 52 + 0.2
+            context.session.hurry_until_s = seconds % 48 + 0.2
             ui.until(lambda step=step: step.caption in ui.message)
             captions.append(ui.message)
             seconds += step.seconds

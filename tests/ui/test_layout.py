@@ -29,7 +29,7 @@ def test_in_either_theme_at_either_size(ui, wav, rig, history):
         (min(w, screen.width()), min(h, screen.height())) for w, h in ((1280, 720), (1920, 1080))
     ):
         ui.resize(*size)
-        for key in "21D21D":
+        for key in "321D321D":
             ui.press(key)
             assert (ui.window.size().toTuple(), ui.flaws()) == (size, [])
 

@@ -14,18 +14,20 @@ from earmeter.sources.choice import Choice
 from earmeter.ui import theme
 from earmeter.ui.controls.alerts import AlertDialog
 from earmeter.ui.panels.band_snr import BandSnrPanel
+from earmeter.ui.panels.conditions import ConditionsPanel
 from earmeter.ui.panels.earpiece import EarpiecePanel
 from earmeter.ui.panels.headset import HeadsetPanel
 from earmeter.ui.panels.headset_demo import HeadsetDemoPanel
 from earmeter.ui.panels.intelligibility import IntelligibilityPanel
+from earmeter.ui.panels.signal import SignalPanel
 from earmeter.ui.panels.spectrum import SpectrumPanel
 from earmeter.ui.panels.srmr import SrmrPanel
-from earmeter.ui.shell.export import export
+from earmeter.ui.shell.export import FIGURE, KINDS, export
 from earmeter.ui.state.history import CAPACITY
 from tests import signals
 from tests.ui.driver import fill_history
 
-KEY = "iem.srmr-iem"
+KEY, LIGHT = "iem.srmr-iem", "light"
 
 
 def colour_at(canvas, time_s, value):
@@ -36,7 +38,15 @@ def colour_at(canvas, time_s, value):
 
 def test_the_headset_scene_shows_its_scores_and_their_spectrum(ui):
     ui.play("headset", "headset", 5.2)
-    assert ui.shown() == {SrmrPanel, SpectrumPanel, HeadsetPanel, EarpiecePanel, HeadsetDemoPanel}
+    assert ui.shown() == {
+        SrmrPanel,
+        SpectrumPanel,
+        SignalPanel,
+        HeadsetPanel,
+        EarpiecePanel,
+        HeadsetDemoPanel,
+        ConditionsPanel,
+    }
     reading, scores, spectrum = ui.history.latest, ui.panel(SrmrPanel), ui.panel(SpectrumPanel)
     assert {key: tile.number for key, tile in scores.tiles.items()} == {
         key: f"{reading.scores[key]:.2f}" for key in (KEY, "iem.srmr-norm", "oem.srmr-norm")
@@ -61,11 +71,11 @@ def test_an_uncertain_or_held_value_is_marked_and_a_masked_one_is_gone(ui):
     assert ui.panel(SrmrPanel).tiles[KEY].number.startswith("≈")
     ui.play("headset", "headset", 7.8)
     tile = ui.panel(SrmrPanel).tiles[KEY]
-    assert (tile.status, tile.held, float(tile.number) > 1) == ("held", True, True)
-    ui.play("headset", "headset", 27.5)
+    assert (tile.status, tile.held, float(tile.number) > 1) == ("last value", True, True)
+    ui.play("headset", "headset", 28.5)
     tile, canvas = ui.panel(SrmrPanel).tiles[KEY], ui.panel(SrmrPanel).timeline.canvas
     assert (tile.number, tile.status) == ("–", "masked by noise")
-    assert colour_at(canvas, 27.3, 0.6).red() > colour_at(canvas, 3, 0.6).red() + 20
+    assert colour_at(canvas, 28.3, 0.6).red() > colour_at(canvas, 3, 0.6).red() + 20
     assert not ui.panel(SpectrumPanel).map.image.isVisible()
 
 
@@ -169,25 +179,27 @@ def test_a_threshold_alerts_and_is_remembered_with_the_theme_and_the_layout(ui):
 
 
 @pytest.mark.parametrize(("scene", "work"), [("headset", "1"), ("headset", "2"), ("binaural", "1")])
-def test_every_panel_exports_as_png_svg_and_csv(ui, tmp_path, scene, work):
+def test_every_panel_exports_as_a_figure_and_a_table(ui, tmp_path, scene, work):
     ui.play(scene, scene, 5)
     ui.press(work)
-    for panel, dock in ui.window.panel_area.docks.items():
-        for kind in ("png", "svg", "csv") if panel.isVisible() else ():
-            export(dock, panel, tmp_path / f"{panel.title}.{kind}", kind)
+    for panel in ui.window.panel_area.docks:
+        for kind in KINDS if panel.isVisible() else ():
+            export(panel, tmp_path / f"{panel.title}.{kind}", kind)
         if panel.isVisible():
-            assert QImage(str(tmp_path / f"{panel.title}.png")).size() == dock.size()
-            assert (
-                panel.title
-                in ElementTree.parse(tmp_path / f"{panel.title}.svg").getroot().itertext()
-            )
+            picture = QImage(str(tmp_path / f"{panel.title}.png"))
+            assert (picture.size(), picture.pixelColor(2, 2)) == (4 * FIGURE, QColor("white"))
+            assert "⋮" not in (tmp_path / f"{panel.title}.svg").read_text()
+            assert (tmp_path / f"{panel.title}.pdf").read_bytes().startswith(b"%PDF")
+            texts = ElementTree.parse(tmp_path / f"{panel.title}.svg").getroot().itertext()
+            assert any(text.startswith(panel.title) for text in texts)
             assert (tmp_path / f"{panel.title}.csv").read_text().count(",") >= 1
     if work == "1":
         with (tmp_path / "SRMR.csv").open() as file:
             *_, last = csv.DictReader(file)
         key = next(iter(ui.panel(SrmrPanel).tiles))
         assert float(last[key]) == pytest.approx(ui.history.latest.scores[key], abs=1e-4)
-        assert f'stroke="{theme.colours.blue}"' in (tmp_path / "SRMR.svg").read_text()
+        assert f'stroke="{theme.THEMES[LIGHT].blue}"' in (tmp_path / "SRMR.svg").read_text()
+        assert float(last[f"{key}.low"]) < float(last[key]) < float(last[f"{key}.high"])
 
 
 def test_presenting_is_full_screen_with_larger_type_and_the_help_lists_the_keys(ui):

@@ -1,61 +1,97 @@
 import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
+import typer
 from typer import Argument, Option
 
 from earmeter import extras
-from earmeter.cli.common import Calibration, Channels, Force, Tracks, say
+from earmeter.cli.common import Calibration, Channels, Force, TableFormat, Tracks, say
 from earmeter.errors import InputError
 from earmeter.outputs import require_new, require_picture
 
+if TYPE_CHECKING:
+    from earmeter.offline.headset_files import Diagnosed
+
 
 def headset(
-    file: Annotated[Path, Argument(help="A recording of both microphones.", readable=False)],
+    files: Annotated[
+        list[Path],
+        Argument(help="Recordings of both microphones, or folders of them.", readable=False),
+    ],
     channels: Channels = None,
     track: Tracks = None,
     calibration: Calibration = None,
+    target: Annotated[
+        float | None,
+        Option(metavar="DB", help="The A-weighted attenuation that each fit has to reach."),
+    ] = None,
     plot: Annotated[Path | None, Option(metavar="PNG", help="Draw the long-term spectra.")] = None,
     save_metric: Annotated[
         Path | None, Option(metavar="TOML", help="Save SRMR-IEM with this wearer's own weights.")
     ] = None,
-    style: Annotated[Literal["table", "json"], Option("--format", case_sensitive=False)] = "table",
+    style: TableFormat = "table",
     force: Force = False,
 ) -> None:
-    """Diagnose an earpiece from a recording."""
+    """Diagnose earpieces from recordings, and check their fits.
+
+    With a target, the exit status is 3 if a fit fails, and else 1 if one cannot be judged.
+    """
+    from earmeter.cli.limits import BROKEN_LIMIT
     from earmeter.cli.typed import parse_calibration, parse_channels
     from earmeter.engine.compiling import compilation_note
-    from earmeter.offline.headset import diagnose, save_wearer_metric
-    from earmeter.settings.rig_files import load_rig
-    from earmeter.sinks.rows import print_table
-    from earmeter.sources.file import AudioFile
-    from earmeter.sources.recording import as_recorded
+    from earmeter.engine.monitor import MOST_TARGET_DB
+    from earmeter.offline.headset_files import Diagnosed, diagnosed, takes_among
 
-    audio = AudioFile(file, *track or ())
-    rig = as_recorded(file, load_rig("headset"), parse_channels(channels))
-    roles = {role: n for role, n in rig.channels.items() if role != "reference"}
-    offsets_db = rig.calibration | (parse_calibration(calibration) or {})
-    if plot:
-        extras.require("evaluate", "matplotlib")
-        require_picture(plot, force)
-    if save_metric:
-        require_new(save_metric, force)
+    takes, roles, offsets_db = (
+        takes_among(files),
+        parse_channels(channels),
+        parse_calibration(calibration),
+    )
+    if len(takes) > 1 and (track or plot or save_metric):
+        raise InputError("--track, --plot and --save-metric are for one recording")
+    if target is not None and not 0 <= target <= MOST_TARGET_DB:
+        raise InputError(f"the target is {target:g} dB, but must be from 0 to {MOST_TARGET_DB}")
+
+    def check_outputs() -> None:
+        if plot:
+            extras.require("evaluate", "matplotlib")
+            require_picture(plot, force)
+        if save_metric:
+            require_new(save_metric, force)
+
+    def every_fit() -> Iterator[Diagnosed]:
+        for take in takes:
+            try:
+                yield from diagnosed(take, track or [], roles, offsets_db, target, check_outputs)
+            except InputError as error:
+                if len(takes) == 1:
+                    raise
+                yield Diagnosed(take, None, None, target, str(error))
+
     with compilation_note(say):
-        report = diagnose(audio.pieces(), audio.sample_rate, roles, offsets_db)
+        fits = list(every_fit())
+    _print(fits, style)
+    if plot or save_metric:
+        _save(fits, plot, save_metric)
+    verdicts = [fit.row["verdict"] for fit in fits if target is not None]
+    if "fail" in verdicts:
+        say(f"{verdicts.count('fail')} of {len(fits)} fits fall short of {target:g} dB")
+        raise typer.Exit(BROKEN_LIMIT)
+    if "cannot judge" in verdicts or any(fit.report is None for fit in fits):
+        say("not every fit could be judged; each row gives its reason")
+        raise typer.Exit(1)
 
-    names = ("speaking_share", "snr_db", "attenuation_db", "reasons", "notes", "warnings")
+
+def _print(fits: list["Diagnosed"], style: str) -> None:
+    from earmeter.sinks.rows import print_rows, print_table
+
     if style == "json":
-        spectra = report.spectra and {
-            "hz": report.spectra.hz.round().tolist(),
-            **dict(
-                zip(("iem_db", "oem_db"), report.spectra.level_db.round(1).tolist(), strict=True)
-            ),
-        }
-        print(
-            json.dumps(
-                {"file": str(file), **{n: getattr(report, n) for n in names}, "spectra": spectra}
-            )
-        )
+        for fit in fits:
+            print(json.dumps(fit.record))
+    elif style == "csv" or len(fits) > 1 or not (report := fits[0].report):
+        print_rows((fit.row for fit in fits), style, decimals=1)
     else:
         snr = report.reasons["snr"] if report.snr_db is None else f"{report.snr_db:.1f} dB"
         print(f"The wearer speaks {report.speaking_share:.0%} of the time. In-ear SNR: {snr}")
@@ -64,14 +100,26 @@ def headset(
         judged = {hz: f"{db:.1f} dB" for hz, db in report.attenuation_db.items() if db is not None}
         if judged:
             print_table([{f"{hz} Hz": judged.get(hz, "too quiet") for hz in report.attenuation_db}])
+        if (row := fits[0].row)["a_weighted_db"] is not None:
+            print(f"A-weighted: {row['a_weighted_db']} dB ({row['low_db']} to {row['high_db']})")
+        if row["verdict"]:
+            why = f", as {row['note']}" if row["note"] else ""
+            print(f"Against {row['target_db']:g} dB: {row['verdict']}{why}")
         for line in report.warnings.lines:
             print(line)
 
-    if save_metric:
-        save_wearer_metric(report.spectra, save_metric)
+
+def _save(fits: list["Diagnosed"], plot: Path | None, metric: Path | None) -> None:
+    from earmeter.offline.headset import save_wearer_metric
+
+    if len(fits) > 1:
+        raise InputError("--plot and --save-metric are for one wearer, and this has several fits")
+    spectra = fits[0].report.spectra if fits[0].report else None
+    if metric:
+        save_wearer_metric(spectra, metric)
     if plot:
         from earmeter.lab.figures import save_spectra
 
-        if report.spectra is None:
+        if spectra is None:
             raise InputError("there are no spectra to draw, as the wearer never speaks")
-        save_spectra(report.spectra, plot)
+        save_spectra(spectra, plot)

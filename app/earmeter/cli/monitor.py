@@ -157,7 +157,7 @@ def _opened(
     rig = load_rig(preset or "headset", roles, plugins=loaded)
     source = choice.open(rig)
     if isinstance(source, Recording) and not preset:
-        rig = load_rig(source.usual_rig(loaded), calibration={})
+        rig = load_rig(source.usual_rig(loaded), calibration={}, matching={})
     elif not (preset or roles):
         recorded = recorded_wiring(Path(choice.name)) if choice.kind == "file" else None
         rig = load_rig(recorded or source.usual_rig(), plugins=loaded)

@@ -13,13 +13,15 @@ def parameters(
     rows = (
         {
             "address": address,
-            "value": shown(enhancers.values[address]),
+            "value": p.as_read(value) if p.choices else shown(value),
             "least": shown(p.least),
             "most": shown(p.most),
             "unit": p.unit,
             "scale": p.scale,
-            "about": p.about,
+            "about": "; ".join(filter(None, (p.about, ", ".join(p.choices)))),
         }
-        for address, p in enhancers.parameters.items()
+        for (address, p), value in zip(
+            enhancers.parameters.items(), enhancers.values.values(), strict=True
+        )
     )
     print_rows(rows, style)

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from earmeter.cli.common import Force, say
-from earmeter.outputs import replacing, require_new, require_writable
+from earmeter.outputs import require_new, require_writable
 
 
 def report(
@@ -15,7 +15,7 @@ def report(
     force: Force = False,
 ) -> None:
     """Turn a recording into one HTML page, with a summary of each marked stretch."""
-    from earmeter.sinks.report import report as page_of
+    from earmeter.sinks.report import save_report
     from earmeter.sources.recording import Recording
 
     source = Recording(recording)
@@ -24,6 +24,5 @@ def report(
     (require_writable if out.resolve() == source.folder.resolve() / own.name else require_new)(
         out, force
     )
-    with replacing(out) as partial:
-        partial.write_text(page_of(source), "utf-8")
+    save_report(source, out)
     say(f"wrote {out}")

@@ -1,6 +1,7 @@
 """Settings as they are typed on the command line."""
 
 import re
+from typing import Any
 
 from earmeter.errors import InputError
 
@@ -36,8 +37,8 @@ def parse_numbers(text: str | None) -> list[float] | None:
         raise InputError(f"cannot read '{text}' as numbers, as in 60,62.5,58") from None
 
 
-def parse_values(texts: list[str] | None) -> dict[str, float]:
-    words = {"on": "1", "true": "1", "off": "0", "false": "0"}
-    number = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|" + "|".join(words)
-    pairs = _typed_pairs(",".join(texts or ()), number, "canceller.step=0.1")
-    return {address: float(words.get(text, text)) for address, text in pairs.items()}
+def parse_values(texts: list[str] | None) -> dict[str, Any]:
+    """Numbers, and any other word as it is, as that may be the name of a choice."""
+    pairs = _typed_pairs(",".join(texts or ()), r"[^=\s][^=]*?", "canceller.step=0.1")
+    number = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?"
+    return {a: float(text) if re.fullmatch(number, text) else text for a, text in pairs.items()}

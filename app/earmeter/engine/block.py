@@ -25,6 +25,10 @@ class Block:
     """What is wrong with the source just now."""
     late: bool = False
     """The analysis is so far behind that it should skip this."""
+    focus: tuple[str, ...] = ()
+    """The titles of the panels that the caption speaks of."""
+    captured_s: float | None = None
+    """When a device took its last sample, by `time.perf_counter`."""
 
     @property
     def length(self) -> int:

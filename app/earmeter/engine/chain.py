@@ -21,7 +21,7 @@ def new_chain(
             stages[name] = Stage(kind, partial(BUILT_IN[name][1], source_rate), own)
         else:
             stages[name] = Stage(kind, kind, own, Deadline() if live else None, in_words)
-    return Chain(stages, talker_weights() if enhancers.follow_earpiece else None, live)
+    return Chain(stages, talker_weights() if enhancers.follow_earpiece else None, live, source_rate)
 
 
 def require_no_fault(chain: Chain) -> None:

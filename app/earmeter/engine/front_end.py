@@ -14,7 +14,7 @@ from earmeter.weights import talker_weights
 from earmeter_dsp.core import Floats
 from earmeter_dsp.enhance.chain import Chain
 from earmeter_dsp.headset.earpiece import Earpiece
-from earmeter_dsp.spectra import RATE_HZ
+from earmeter_dsp.spectra import HOP, RATE_HZ
 
 Wish = tuple[Iterable[str], Iterable[Need]]
 """Some roles, and the analyses that each of them needs."""
@@ -71,6 +71,12 @@ class FrontEnd:
             if stage:
                 stage.reset()
         self._fresh = True
+        if self._chain:
+            self._chain[0].skip_gap()
+
+    def use_chain(self, chain: Chain) -> None:
+        """In place of the one that it has. A `reset` has to follow."""
+        self._chain = self._chain and (chain, self._chain[1])
 
     def push(self, audio: Mapping[str, Floats], count: int, missing: int = 0) -> dict[str, Hops]:
         """Take the samples of each role that complete `count` hops, as in a `Piece`."""
@@ -83,6 +89,7 @@ class FrontEnd:
         for role, channel in self._channels.items():
             channel.find_speech(hops[role])
         if self._chain and self._enhanced:
+            self._chain[0].hear([audio[role] for role in self._chain[1]])
             hops[ENHANCED] = self._through_chain(self._enhanced, *self._chain, hops)
         return hops
 
@@ -107,7 +114,11 @@ class FrontEnd:
         sound = chain.process(inner.audio, outer, inner.earpiece)
         if self._fresh:
             sound, self._fresh = np.pad(sound, (_ENHANCED_LEAD, 0)), False
-        enhanced = channel.push(sound, inner.count)
+            # It is analysed whole hops late, so that its hops fall where the microphone's do.
+            self._held = np.zeros(-(chain.delay + _ENHANCED_LEAD) % HOP, np.float32)
+        late = np.concatenate((self._held, sound))
+        enhanced = channel.push(late[: sound.size], inner.count)
+        enhanced.audio, self._held = sound, late[sound.size :]
         enhanced.earpiece, enhanced.silence = inner.earpiece, 0  # the chain's delay is no silence
         channel.find_speech(enhanced)
         return enhanced

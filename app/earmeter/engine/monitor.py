@@ -26,10 +26,12 @@ from earmeter.settings.preset_files import PresetName
 from earmeter.settings.rig import ENHANCED, ROLES, Rig
 from earmeter.settings.rig_files import load_rig
 from earmeter.text import printable
+from earmeter_dsp.a_weighting import AWeighted
 from earmeter_dsp.core import HOP_MS, Floats
 from earmeter_dsp.levels import split_and_measure
 
 MOST_LABEL = 200
+MOST_TARGET_DB = 60
 
 
 _Result = TypeVar("_Result")
@@ -84,16 +86,13 @@ class Monitor:
         self._gap_until = -1
         self._dropouts = 0
         self._bursts, self._events = BurstWatch(), deque[Event]()
-        self.enhancers = self.rig.enhancers
-        self.values = dict(self.enhancers.values)
-        """The chain's parameters as they are now, by address."""
-        self._chain = new_chain(self.enhancers, self.sample_rate, live=True)
+        self._use_chain()
         placed = self.rig.live_measures
         self.measures = {key: one.measure for key, one in placed.items()}
         """The measure behind the key of each main score."""
-        self._windows = [LastSeconds(*one, self.rig, self.sample_rate) for one in placed.items()]
         self._ratings = Ratings(self.rig.rated_scores if self.rig.ratings else {})
-        self._front_end, self._fresh = self._new_front_end(), True
+        self._start_afresh()
+        self._must_restart = False
         self._inner_roles = [inner for inner, _ in self.rig.earpieces]
         self.titles: dict[str, str] = {}
         """The key of each score, and what people call it."""
@@ -131,11 +130,24 @@ class Monitor:
         """Put a marker on the next reading."""
         self._events.append(self.checked(Event("marker", label)))
 
+    def new_wearer(self, name: str, target_db: float | None = None) -> None:
+        """From the next reading on, forget all that was learnt of the last wearer and their fit."""
+        self._events.append(self.checked(Event("wearer", name, target_db)))
+
+    def rechain(self, rig: Rig) -> None:
+        """Go on with a rig that differs only in its processors. What is known of the fit stays."""
+        self.rig, self._must_restart = rig, True
+        self._events = deque(event for event in self._events if event.kind != "set")
+        self._use_chain()
+        self._front_end.use_chain(self._chain)
+
     def checked(self, event: Event) -> Event:
         if event.kind == "set":
             return Event("set", *self.enhancers.checked(event.name, event.value))
         if not isinstance(event.name, str) or len(event.name) > MOST_LABEL:
             raise InputError(f"a label is text of at most {MOST_LABEL} characters")
+        if event.kind == "wearer" and not 0 <= (event.value or 0) <= MOST_TARGET_DB:
+            raise InputError(f"a target is from 0 to {MOST_TARGET_DB} dB, not {event.value}")
         return replace(event, name=printable(event.name).strip())
 
     def take(self, block: Block) -> list[Step]:
@@ -168,6 +180,19 @@ class Monitor:
     def _boundary(self, hop: int) -> int:
         return hop_start(hop, self.sample_rate)
 
+    def _use_chain(self) -> None:
+        self.enhancers = self.rig.enhancers
+        self.values = dict(self.enhancers.values)
+        """The chain's parameters as they are now, by address."""
+        self._chain = new_chain(self.enhancers, self.sample_rate, live=True)
+
+    def _start_afresh(self) -> None:
+        placed = self.rig.live_measures.items()
+        self._windows = [LastSeconds(*one, self.rig, self.sample_rate) for one in placed]
+        self._front_end, self._fresh = self._new_front_end(), True
+        calibrated = self.rig.calibration.keys() & self.rig.channels.keys()
+        self._weighted = {role: AWeighted(self.sample_rate) for role in calibrated}
+
     def _new_front_end(self) -> FrontEnd:
         rig, has_chain = self.rig, bool(self.enhancers.kinds)
         wishes: list[Wish] = [
@@ -177,7 +202,7 @@ class Monitor:
             ((*rig.tuned, *rig.played_roles, *[ENHANCED] * has_chain), ("audio",)),
         ]
         chain = (self._chain, rig.tuned) if has_chain else None
-        return FrontEnd(self.sample_rate, gathered(wishes), 0, rig.calibration, chain)
+        return FrontEnd(self.sample_rate, gathered(wishes), 0, rig.gains_db, chain)
 
     def _silence_for(self, lost_samples: int) -> Floats:
         """Note a gap that starts here, and return the zeros that stand for it."""
@@ -216,15 +241,24 @@ class Monitor:
                 self.values[event.name] = event.value
                 self._chain.set(event.name, event.value)
         hops: dict[str, Hops] = {}
+        weighted: dict[str, tuple[float, float]] = {}
+        renewed = any(event.kind == "wearer" for event in events)
         if gap := self._buffered_from <= self._gap_until:
             scores = self._skip(Reason.GAP)
+        elif renewed or self._must_restart:
+            scores = self._skip(Reason.WARMING_UP)
         elif not self._bursts.accepts([peak for _, peak in levels.values()]):
             scores = self._skip(Reason.BAD_SAMPLES)
         else:
             hops = self._front_end.push(audio, 1)
             scores = self._scores(hops)
+            weighted = {r: (own.push(audio[r]), own.mean) for r, own in self._weighted.items()}
+        if renewed:
+            self._start_afresh()
         meters = tuple(
-            Level.of(role, mean_square, peak, self.rig.calibration.get(role))
+            Level.of(
+                role, mean_square, peak, self.rig.calibration.get(role), weighted.get(role, ())
+            )
             for role, (mean_square, peak) in levels.items()
         )
         warnings = tuple(w for r in self._inner_roles if hops for w in hops[r].fits[0].warnings)
@@ -249,7 +283,9 @@ class Monitor:
             self._front_end.reset()
             for window in self._windows:
                 window.reset()
-            self._fresh = True
+            for weighted in self._weighted.values():
+                weighted.reset()
+        self._fresh, self._must_restart = True, False
         return [Score(key, None, reason) for key in self.titles]
 
 

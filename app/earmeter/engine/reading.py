@@ -20,21 +20,44 @@ class Level:
     clipped: bool
     spl_db: float | None = None
     """The RMS level in dB SPL, if the channel is calibrated."""
+    dba: float | None = None
+    """The same with A-weighting."""
+    laeq_db: float | None = None
+    """The A-weighted level of all the audio since the start, or since the wearer was named."""
 
     @classmethod
-    def of(cls, role: str, mean_square: float, peak: float, offset_db: float | None = None) -> Self:
+    def of(
+        cls,
+        role: str,
+        mean_square: float,
+        peak: float,
+        offset_db: float | None = None,
+        a_weighted: tuple[float, ...] = (),
+    ) -> Self:
+        """`a_weighted` are the mean squares of the hop and of all so far."""
         if not (mean_square > 0 and peak <= MOST_SIZE):
             return cls(role, None, None, False)
-        rms_db = 10 * log10(mean_square)
-        spl_db = None if offset_db is None else rms_db + offset_db
-        return cls(role, rms_db, 20 * log10(peak), peak >= CLIPPED, spl_db)
+        powers = () if offset_db is None else (mean_square, *a_weighted)
+        levels_db = (10 * log10(power + 1e-30) + (offset_db or 0) for power in powers)
+        return cls(role, 10 * log10(mean_square), 20 * log10(peak), peak >= CLIPPED, *levels_db)
+
+
+def sound_levels(level: Level) -> str:
+    """A calibrated channel's levels in words, or nothing."""
+    if level.spl_db is None or level.dba is None:
+        return ""
+    return f"{level.spl_db:.1f} dB SPL · {level.dba:.1f} dBA · LAeq {level.laeq_db:.1f}"
 
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """A marker with its label, a parameter with its new value, or a snapshot with its quality."""
+    """Something that happened at a place in the audio.
 
-    kind: Literal["marker", "set", "snapshot"]
+    A marker has its label, a parameter its new value, a snapshot its quality, and a new wearer
+    their name and any target in dB.
+    """
+
+    kind: Literal["marker", "set", "snapshot", "wearer"]
     name: str
     value: float | None = None
 

@@ -38,6 +38,7 @@ class Session:
         self.monitor = Monitor(rig, source.sample_rate, device=source.wired)
         self.caption = ""
         """What the source says of the audio now playing."""
+        self.focus: tuple[str, ...] = ()
         self.position = 0
         """Samples so far, lost ones included."""
         self.hurry_until_s = 0.0
@@ -74,6 +75,12 @@ class Session:
     def send(self, event: Event) -> None:
         """From any thread: it goes with the next block. A bad one raises `InputError` here."""
         self._events.append(self.monitor.checked(event))
+
+    def rechain(self, rig: Rig) -> None:
+        """From any thread: see `Monitor.rechain`."""
+        with self._busy:
+            self._events = deque(event for event in self._events if event.kind != "set")
+            self.monitor.rechain(rig)
 
     def add(self, make: Callable[[], Sink]) -> None:
         """From any thread: make a sink between two blocks, and feed it from then on."""
@@ -127,7 +134,7 @@ class Session:
             if self._events:
                 events = (self._events.popleft() for _ in range(len(self._events)))
                 block = replace(block, events=(*block.events, *events))
-            self.caption, self.trouble = block.caption, block.trouble
+            self.caption, self.focus, self.trouble = block.caption, block.focus, block.trouble
             if block.late:
                 self._skip_shown_until = self.position + _SKIP_SHOWN_S * rate
             yield block

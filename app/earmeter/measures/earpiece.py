@@ -28,6 +28,8 @@ from earmeter_dsp.window import split_windows
 UNCALIBRATED = "uncalibrated"
 """The note on an attenuation that is off by the unknown difference of two microphones' gains."""
 
+OCTAVE_COLUMNS = tuple(f"{hz}_hz" for hz in OCTAVES_HZ)
+
 _SETTLING_HOPS = hops(1)  # after which the first measurement of the leak is taken as final
 
 
@@ -147,7 +149,7 @@ class Attenuation(_EarpieceMeasure):
         "How much the earplug takes off outside sound. A good seal gives 20 to 35 dB. "
         "Uncalibrated, it is off by the difference between the microphones' gains."
     )
-    log_columns, rests_on = ("note",), "in noise"
+    log_columns, rests_on = ("note", *OCTAVE_COLUMNS), "in noise"
 
     def __init__(self, calibrated: bool = False) -> None:
         self.note = None if calibrated else UNCALIBRATED
@@ -180,6 +182,10 @@ class Attenuation(_EarpieceMeasure):
     def logged(self, score: Score) -> Mapping[str, Mapping[str, object]]:
         octaves_db = [db and round(db, 1) for db in score.detail.attenuation_db]
         return {"octaves_db": {score.key: octaves_db}}
+
+    def log_cell(self, detail: Seal, column: str) -> float | None:
+        db = detail.attenuation_db[OCTAVE_COLUMNS.index(column)]
+        return db and round(db, 1)
 
     def packed(self, detail: Seal) -> Floats:
         return np.array((*detail.attenuation_db, *detail.best_db, detail.alarm), np.float32)

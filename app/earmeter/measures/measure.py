@@ -134,6 +134,10 @@ class Measure:
         """Further entries for a line of the JSON log."""
         return {}
 
+    def log_cell(self, detail: Any, column: str) -> object:
+        """The cell of one of its own `log_columns`."""
+        return getattr(detail, column)
+
     def packed(self, detail: Any) -> NDArray[Any] | None:
         """What the window keeps of a score's detail for an hour, as one small array."""
         return None

@@ -1,6 +1,6 @@
 """The SRMR family as measures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import inf
 from typing import Any
 
@@ -11,6 +11,7 @@ from earmeter.errors import InputError
 from earmeter.measures.hops import Hops, filterbank_of
 from earmeter.measures.kept_rows import KeptRows
 from earmeter.measures.measure import Measure
+from earmeter.measures.score import Score
 from earmeter.measures.sound_measure import SoundMeasure
 from earmeter.spool import Spool
 from earmeter_dsp.core import HOP_MS, Floats
@@ -20,11 +21,13 @@ from earmeter_dsp.srmr.envelopes import BANDS
 from earmeter_dsp.srmr.metric import Metric
 from earmeter_dsp.srmr.modulation import FRAME_HOPS, MODULATION_BANDS
 from earmeter_dsp.srmr.ratio import Ratio, scorer
+from earmeter_dsp.window import FULL_WINDOW
 
 SRMR = "srmr"
 """The family."""
 FRAME_MS = FRAME_HOPS * HOP_MS
 
+_BY_THE_WORDS = 0.13  # the standard deviation of a 4 s score, as a share; see docs/measurements.md
 _STEP_DB = 0.25  # of a packed spectrum, which has one byte for each energy
 _ABOUT = {
     "srmr-iem": "Slow speech rhythms over faster distortion, weighted for a sealed ear. "
@@ -54,7 +57,14 @@ class Srmr(Measure):
         return channel.modulation[self._filterbank]
 
     def score(self, rows: Floats) -> Ratio:
+        self._spread = _BY_THE_WORDS * (FULL_WINDOW / len(rows)) ** 0.5
         return self._scorer(rows)
+
+    def scores(self, score: Score) -> Sequence[Score]:
+        """The interval is how far other words would move the score on an unchanged headset."""
+        if score.value is not None:
+            score.interval = score.value * (1 - self._spread), score.value * (1 + self._spread)
+        return (score,)
 
     def frames(self, rows: KeptRows) -> KeptRows:
         """The frames that a recording's rows give."""

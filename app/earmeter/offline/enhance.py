@@ -78,18 +78,20 @@ def enhanced_pieces(
     pieces: Iterable[Floats], rate: int, rig: Rig, warn: Callable[[str], None]
 ) -> Iterator[Floats]:
     """`warn` is told at the end of each fault that the monitor would have named."""
-    check, fit = MicrophoneCheck(rig, rate), FitCheck(rig.tuned[0], rig.calibration)
+    check, fit = MicrophoneCheck(rig, rate), FitCheck(rig.tuned[0], rig.gains_db)
     earpiece = EarpieceFromSamples(talker_weights()) if len(rig.tuned) == 2 else None
     chain, back = new_chain(rig.enhancers, rate), Resampler(RATE_HZ, rate)
     inputs = [(rig.channels[r] - 1, Inspection(rate), Resampler(rate, RATE_HZ)) for r in rig.tuned]
     length, early, written = inputs[0][1], chain.delay, 0
     tail = np.zeros(rate // 20 + chain.delay * rate // RATE_HZ, np.float32)
     for piece in joined(pieces, [None]):
-        sounds = []
+        sounds, full_band = [], []
         for column, inspection, resampler in inputs:
+            full_band.append(tail if piece is None else np.ascontiguousarray(piece[:, column]))
             if piece is not None:
-                inspection.push(samples := np.ascontiguousarray(piece[:, column]))
-            sounds.append(resampler.push(tail if piece is None else samples))
+                inspection.push(full_band[-1])
+            sounds.append(resampler.push(full_band[-1]))
+        chain.hear(full_band)
         heard = earpiece.push(*sounds) if earpiece else None
         if piece is not None:
             check.push(piece)

@@ -16,7 +16,9 @@ from earmeter.offline.whole_recording import WholeRecording
 from earmeter.settings.preset_files import load_metric, write_preset
 from earmeter.settings.rig_files import load_rig
 from earmeter_dsp.core import Floats, hops
+from earmeter_dsp.headset.leak import OCTAVES_HZ
 from earmeter_dsp.headset.own_voice import LongTermSpectra
+from earmeter_dsp.headset.protection import Protection, protection_of
 
 LEAST_SPECTRA_S = 3.0
 _LEAST_MS = 1000
@@ -36,6 +38,8 @@ class HeadsetReport:
     spectra: LongTermSpectra | None = field(repr=False)
     notes: dict[str, str]
     """What has to be said beside a value: that the attenuation is uncalibrated."""
+    protection: Protection
+    """The A-weighted attenuation with its uncertainty; `against` gives a verdict."""
 
 
 def headset(
@@ -67,10 +71,14 @@ def diagnose(
     rate: int,
     channels: Mapping[str, int] | None,
     calibration: Mapping[str, float] | None,
+    matching: Mapping[str, float] | None = None,
+    most_hops: int | None = None,
 ) -> HeadsetReport:
+    """The `protection` is of the first `most_hops` of noise."""
     rig = load_rig(
-        "headset", channels, calibration=calibration, quality=(), metrics={"iem": (), "oem": ()}
-    )
+        "headset", channels, calibration=calibration, matching=matching, quality=(),
+        metrics={"iem": (), "oem": ()},
+    )  # fmt: skip
     if rig.channels.keys() != {"iem", "oem"}:
         raise InputError("the channels must be those of one earpiece, as in iem=1,oem=2")
     if rig.channels["iem"] == rig.channels["oem"]:
@@ -81,7 +89,7 @@ def diagnose(
     check, differ = MicrophoneCheck(rig, rate), False
     columns = {role: number - 1 for role, number in rig.channels.items()}
     recording = WholeRecording(
-        measures, rate, columns, may_spill=True, calibration=rig.calibration, least_ms=_LEAST_MS,
+        measures, rate, columns, may_spill=True, calibration=rig.gains_db, least_ms=_LEAST_MS,
         watch=lambda by_role: check.follow(by_role["iem"].fits),
     )  # fmt: skip
     piece = np.zeros((0, max(rig.channels.values())), np.float32)
@@ -104,9 +112,11 @@ def diagnose(
         spoke = len(recording.rows(snr)[1]) >= hops(1)
         reasons["snr"] = "too little noise leaks in to be measured" if spoke else "no speech"
     notes = {} if rig.is_calibrated("iem") else {"attenuation": UNCALIBRATED}
+    in_noise = recording.rows(attenuation)[1].array().reshape(-1, 1 + len(OCTAVES_HZ))[:most_hops]
     return HeadsetReport(
-        wearer.score, snr_db, octaves.by_octave_db, reasons, check.warnings, wearer.spectra, notes
-    )
+        wearer.score, snr_db, octaves.by_octave_db, reasons, check.warnings, wearer.spectra, notes,
+        protection_of(in_noise[:, 1:], rig.is_calibrated("iem")),
+    )  # fmt: skip
 
 
 def save_wearer_metric(spectra: LongTermSpectra | None, path: Path) -> None:

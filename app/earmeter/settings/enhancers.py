@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from numbers import Real
+from typing import Any
 
 from earmeter.errors import InputError
 from earmeter.settings.plugins import installed
@@ -11,6 +12,7 @@ from earmeter_dsp.enhance.canceller import Canceller
 from earmeter_dsp.enhance.equaliser import Equaliser, HighPass
 from earmeter_dsp.enhance.extender import Extender
 from earmeter_dsp.enhance.processor import Parameter, Processor
+from earmeter_dsp.spectra import RATE_HZ
 
 Values = Mapping[str, float]
 """By address, as in ``{"canceller.step": 0.1}``."""
@@ -22,6 +24,8 @@ BUILT_IN: dict[str, tuple[type[Processor], Callable[[int], Processor]]] = {
     "equaliser": (Equaliser, lambda _: Equaliser()),
 }
 """In their usual order: each one's class, and how to make it for a source's sample rate."""
+
+_SWITCH_WORDS = {"on": 1, "true": 1, "off": 0, "false": 0}
 
 
 class Enhancers:
@@ -45,7 +49,13 @@ class Enhancers:
         self.kinds = {n: k for n, k in self.kinds.items() if has_outer or not k.needs_outer}
         self.follow_earpiece = has_outer and any(k.follows_earpiece for k in self.kinds.values())
         self.parameters = _parameters(self.kinds)
+        self.need_full_band = any(kind.rate_hz > RATE_HZ for kind in self.kinds.values())
         self.values = {a: given.get(a, float(p.default)) for a, p in self.parameters.items()}
+
+    def as_written(self, address: str, value: float) -> float | str:
+        """For a preset or a table: a switch is true or false, and a choice is its name."""
+        parameter = self.parameters[address]
+        return bool(value) if parameter.scale == "switch" else parameter.as_read(value)
 
     def address(self, text: str) -> str:
         """A parameter's address, in any letter case."""
@@ -63,6 +73,13 @@ class Enhancers:
     def checked(self, address: str, value: object) -> tuple[str, float]:
         address = self.address(address)
         try:
+            if isinstance(value, str) and (choices := self.parameters[address].choices):
+                names = [name.casefold() for name in choices]
+                if value.casefold() not in names:
+                    raise ValueError(f"{address} is {value!r:.40}; choose {', '.join(choices)}")
+                value = names.index(value.casefold())
+            elif isinstance(value, str):
+                value = _SWITCH_WORDS.get(value.lower(), value)
             if not isinstance(value, Real):
                 raise ValueError(f"{address} is {value!r:.40}, but must be a number")
             self.parameters[address].require(address, float(value))
@@ -71,8 +88,8 @@ class Enhancers:
         return address, float(value)
 
 
-def by_stage(values: Values) -> dict[str, dict[str, float]]:
-    stages: dict[str, dict[str, float]] = {}
+def by_stage(values: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    stages: dict[str, dict[str, Any]] = {}
     for address, value in values.items():
         stage, _, name = address.partition(".")
         stages.setdefault(stage, {})[name] = value

@@ -17,7 +17,7 @@ from earmeter.measures.intelligibility import (
 from earmeter.measures.measure import LEAST_SPEECH_S, REFERENCE, SPEECH, Measure, Placed
 from earmeter.measures.quality import Quality
 from earmeter.measures.srmr import Srmr
-from earmeter.settings.enhancers import BUILT_IN, Enhancers, Values, by_stage
+from earmeter.settings.enhancers import BUILT_IN, Enhancers, by_stage
 from earmeter.settings.hearing import EARS, Curve, in_bands
 from earmeter.settings.plugins import measures_among, processors_among
 from earmeter.settings.preset_files import (
@@ -65,6 +65,7 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
     metrics: dict[str, tuple[Metric, ...]] = field(default_factory=dict)
     quality: tuple[str, ...] = ("iem",)
     calibration: dict[str, float] = field(default_factory=dict)
+    matching: dict[str, float] = field(default_factory=dict)
     ratings: dict[str, RatingCurve] = field(default_factory=dict)
     window_s: float = 4.0
     max_age_s: float = 30.0
@@ -104,6 +105,10 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
             require_range(f"the channel for {role}", number, 1, MOST_CHANNELS)
         for role, offset_db in self.calibration.items():
             require_range(f"the calibration of {role}", offset_db, 0, 200)
+        for role, difference_db in self.matching.items():
+            if role not in ROLES or outer_of(role) == role:
+                raise ValueError(f"matching is for an in-ear role, and not for '{role}'")
+            require_range(f"the matching of {role}", difference_db, -100, 100)
         if ("left" in self.channels) != ("right" in self.channels):
             raise ValueError("the roles left and right need each other")
         for role, metrics in self.metrics.items():
@@ -147,9 +152,33 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
     def scored_roles(self) -> list[str]:
         return [*self.channels, *[ENHANCED] * bool(self.enhancers.kinds)]
 
+    @property
+    def gains_db(self) -> dict[str, float]:
+        """The calibration, in which an earpiece that is only matched has an arbitrary level."""
+        gains_db = dict(self.calibration)
+        for inner, difference_db in self.matching.items():
+            if not {inner, outer_of(inner)} <= gains_db.keys():
+                gains_db |= {inner: difference_db, outer_of(inner): 0}
+        return gains_db
+
     def is_calibrated(self, inner: str) -> bool:
-        """Whether the gains of both microphones of this in-ear role's earpiece are known."""
-        return {inner, outer_of(inner)} <= self.calibration.keys()
+        """Whether the two gains of this in-ear role's earpiece are known against each other."""
+        return {inner, outer_of(inner)} <= self.gains_db.keys()
+
+    @property
+    def matched_channels(self) -> dict[str, float]:
+        """The matching by its inner and outer channel, as in ``1,2``."""
+        pairs = ((i, f"{self.channels[i]},{self.channels[o]}") for i, o in self.earpieces)
+        return {pair: self.matching[inner] for inner, pair in pairs if inner in self.matching}
+
+    def matched(self, by_channels: Mapping[str, float]) -> "Rig":
+        pairs = ((i, f"{self.channels[i]},{self.channels[o]}") for i, o in self.earpieces)
+        known = {inner: by_channels[pair] for inner, pair in pairs if pair in by_channels}
+        return structs.replace(self, matching=self.matching | known)
+
+    def calibrated_like(self, other: "Rig") -> "Rig":
+        """With what another rig knows of the same channels."""
+        return self.calibrated(other.offsets_db).matched(other.matched_channels)
 
     def wired_like(self, other: "Rig") -> "Rig | None":
         """With the channels and the calibration that another rig has for the same microphones.
@@ -163,7 +192,7 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
         channels = {role: other.channels[n] for role, n in names.items() if n in other.channels}
         if next(iter(self.channels)) not in channels:
             return None
-        return structs.replace(self, channels=channels).calibrated(other.offsets_db)
+        return structs.replace(self, channels=channels).calibrated_like(other)
 
     @property
     def offsets_db(self) -> dict[int, float]:
@@ -180,7 +209,7 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
             return self
         return structs.replace(self, chain={name: {} for name in BUILT_IN})
 
-    def with_values(self, values: Values) -> "Rig":
+    def with_values(self, values: Mapping[str, float | str]) -> "Rig":
         if not isinstance(values, Mapping):
             raise InputError(f"values must be a dict of numbers by address, not {values!r:.40}")
         enhancers = self.enhancers
@@ -220,7 +249,7 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
         for inner, outer in self.earpieces:
             known, offsets_db = self.is_calibrated(inner), (0.0, 0.0)
             if known:
-                offsets_db = self.calibration[inner], self.calibration[outer]
+                offsets_db = self.gains_db[inner], self.gains_db[outer]
             readings: list[Measure] = [WearerSpeaking(offsets_db), InEarSnr(), Attenuation(known)]
             for measure in readings:
                 placed[f"{inner}.{measure.name}"] = Placed(measure, (inner, outer))

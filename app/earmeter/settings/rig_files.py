@@ -120,12 +120,7 @@ def save_rig(rig: Rig, path: Path) -> None:
         for role, metrics in rig.metrics.items()
     }
     enhancers = rig.enhancers
-    table["chain"] = by_stage(
-        {
-            a: bool(v) if enhancers.parameters[a].scale == "switch" else v
-            for a, v in enhancers.values.items()
-        }
-    )
+    table["chain"] = by_stage({a: enhancers.as_written(a, v) for a, v in enhancers.values.items()})
     if rig.model and rig.model.name in MAPPINGS and rig.model is load_model(rig.model.name):
         table["model"] = rig.model.name
     elif rig.model:

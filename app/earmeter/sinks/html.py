@@ -14,6 +14,7 @@ body {{ font: 15px/1.45 system-ui, sans-serif; max-width: 1000px; margin: 2em au
   color: #1b2129; background: #fff; overflow-wrap: anywhere }}
 h3 {{ margin: 1.2em 0 .2em; font-size: 1em }} p {{ margin: .3em 0; color: #55606e }}
 table {{ border-collapse: collapse }} th {{ text-align: left; font-weight: 600 }}
+td, th {{ overflow-wrap: break-word }}
 td, th {{ padding: .15em 1.4em .15em 0; border-bottom: 1px solid #e3e7ec; vertical-align: top }}
 svg {{ width: 100%; font-size: 11px; fill: #55606e }} .grid {{ stroke: #e3e7ec }}
 .trace {{ fill: none; stroke: #0072b2; stroke-width: 1.5; stroke-linecap: round }}

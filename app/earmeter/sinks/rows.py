@@ -12,19 +12,19 @@ from earmeter.text import csv_cell, printable
 Row = Mapping[str, object]
 
 
-def shown(value: object) -> str:
+def shown(value: object, decimals: int = 3) -> str:
     if isinstance(value, float):
-        return f"{value:.3f}"
+        return f"{value:.{decimals}f}"
     return "-" if value is None else printable(str(value))
 
 
-def print_table(rows: Sequence[Row]) -> None:
+def print_table(rows: Sequence[Row], decimals: int = 3) -> None:
     """Aligned columns that are never cut short. A column with nothing in it is left out."""
     columns = []
     for name in rows[0] if rows else ():
         values = [row[name] for row in rows]
         if any(value is not None for value in values):
-            cells = [name.replace("_", " "), *map(shown, values)]
+            cells = [name.replace("_", " "), *(shown(value, decimals) for value in values)]
             width, numbers = (
                 max(map(cell_len, cells)),
                 any(isinstance(v, int | float) for v in values),
@@ -35,10 +35,10 @@ def print_table(rows: Sequence[Row]) -> None:
         print("  ".join(line).rstrip())
 
 
-def print_rows(rows: Iterable[Row], style: str) -> None:
+def print_rows(rows: Iterable[Row], style: str, decimals: int = 3) -> None:
     """JSON and CSV rows are written as they come."""
     if style == "table":
-        print_table(list(rows))
+        print_table(list(rows), decimals)
         return
     writer = csv.writer(sys.stdout, lineterminator="\n")
     for number, row in enumerate(rows):

@@ -20,6 +20,7 @@ _ANSWER_S = 15.0
 class Packet(NamedTuple):
     data: bytes
     arrival_s: float
+    captured_s: float
     overflow: bool
 
 
@@ -79,9 +80,9 @@ class AudioProcess:
         pipe = cast(IO[bytes], self._process.stdout)
         self._answers.put(pipe.readline())
         while len(header := pipe.read(HEADER.size)) == HEADER.size:
-            size, arrival_s, overflow = HEADER.unpack(header)
+            size, *facts = HEADER.unpack(header)
             if len(data := pipe.read(size)) == size:
-                self.packets.put(Packet(data, arrival_s, overflow))
+                self.packets.put(Packet(data, *facts))
         self.packets.put(None)
 
     def __enter__(self) -> Self:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Generator, Iterable, Mapping
+from dataclasses import replace
 from itertools import cycle
 from typing import Any
 
@@ -18,7 +19,7 @@ from earmeter.sources.demo_scripts import Step
 from earmeter.sources.headset import HeadsetSource
 from earmeter.sources.scene import BLOCK, SceneSource
 from earmeter.sources.stems_estimate import StemsEstimate
-from earmeter_dsp.core import Floats
+from earmeter_dsp.core import HOP_S, Floats
 from earmeter_dsp.spectra import RATE_HZ
 
 STEMS_KEY = "intelligibility.stems"
@@ -40,16 +41,24 @@ class Demo(Source):
         self.settings: Mapping[str, Any] = (self.tour if tour else self.script)[0].settings
         """How the scene is set now."""
         self.steered = False
-        self._caption = ""
+        self.condition = ""
+        """That of the SRMR-IEM paper which is playing, if any."""
+        self.ended_s: dict[str, float] = {}
+        """When each condition last played to its end."""
+        self._asked: Step | None = None
+        self._position = 0
         self._voice: Floats | None = None
 
     def usual_rig(self) -> Rig:
         return load_rig(self.scene)
 
-    def steer(self, caption: str = "", /, **settings: Any) -> None:
+    def steer(self, **settings: Any) -> None:
         """Change the scene, and leave the script."""
-        self.steered, self.settings = True, {**self.settings, **settings}
-        self._caption = caption or "You have the controls"
+        self.play(Step(0, "You have the controls", {**self.settings, **settings}))
+
+    def play(self, step: Step) -> None:
+        """Leave the script for this step, which goes on after its time."""
+        self.steered, self.settings, self._asked = True, step.settings, replace(step, focus=())
 
     def use_voice(self, speech: Floats) -> None:
         """At 16 kHz, in place of the talker."""
@@ -60,7 +69,8 @@ class Demo(Source):
         for step in self._steps:
             if self.steered:
                 break
-            self.settings, self._caption = step.settings, step.caption
+            self.settings = step.settings
+            self._begin(step)
             events = tuple(Event("set", *change) for change in step.chain.items())
             for _ in range(step.seconds * RATE_HZ // BLOCK):
                 yield self._block(events)
@@ -68,11 +78,22 @@ class Demo(Source):
         while self.steered:
             yield self._block(())
 
+    def _begin(self, step: Step) -> None:
+        self._step, self._blocks_left = step, step.seconds * RATE_HZ // BLOCK
+        self._from_the_first_word, self.condition = step.seconds > 0, step.condition
+
     def _block(self, events: tuple[Event, ...]) -> Block:
         if self._voice is not None:
-            voice, self._voice = self._voice, None
+            voice, self._voice, self.ended_s, self.condition = self._voice, None, {}, ""
             self._build(voice)
-        return Block(self._render(), caption=self._caption, events=events)
+        if self._asked is not self._step and self._asked:
+            self._begin(self._asked)
+        samples = self._render()
+        self._position, self._blocks_left = self._position + BLOCK, self._blocks_left - 1
+        if self.condition and not self._blocks_left:
+            self.ended_s = {**self.ended_s, self.condition: self._position / RATE_HZ - HOP_S}
+            self.condition = ""
+        return Block(samples, caption=self._step.caption, events=events, focus=self._step.focus)
 
     def _build(self, speech: Floats) -> None:
         raise NotImplementedError
@@ -90,8 +111,13 @@ class HeadsetDemo(Demo):
         self._headset = HeadsetSource(speech, [sounds.NOISES[name]() for name in self.noises])
 
     def _render(self) -> Floats:
-        self._headset.steer(**self.settings)
-        return self._headset.stems().mixture
+        """Every step has the same words, so that only the conditions move the scores."""
+        again, self._from_the_first_word = self._from_the_first_word, False
+        self._headset.steer(**{**self.settings, **({"talking": False} if again else {})})
+        mixture = self._headset.stems().mixture
+        if again:  # the voice has faded out in that block
+            self._headset.rewind()
+        return mixture
 
 
 class BinauralDemo(Demo):

@@ -110,4 +110,4 @@ class DeviceSource(Source):
             samples = np.frombuffer(packet.data, np.float32).reshape(-1, self.channels)
             lost = clock.lost(len(samples), packet.arrival_s, packet.overflow)
             late = time.perf_counter() - packet.arrival_s > (_CAUGHT_UP_S if late else _BEHIND_S)
-            yield Block(samples, lost, trouble=self.advice, late=late)
+            yield Block(samples, lost, trouble=self.advice, late=late, captured_s=packet.captured_s)

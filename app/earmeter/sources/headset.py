@@ -75,6 +75,10 @@ class HeadsetSource(Source):
                 raise InputError(f"{level} needs a sound: give {level.removesuffix('_db')}=")
         self._situation = situation
 
+    def rewind(self) -> None:
+        """Start the speech again from its first word."""
+        self._headset.rewind()
+
     def stems(self, size: int = BLOCK) -> Stems:
         return self._headset.render(size, self._situation)
 

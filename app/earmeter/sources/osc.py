@@ -109,7 +109,7 @@ class OscIn(Sink):
 def _messages(packet: bytes) -> Iterator[OscMessage]:
     """python-osc's own reader of bundles never returns from an element of negative size."""
     if not packet.startswith(b"#bundle\0"):
-        if not re.match(rb"/[^\0]*\0+,[ihfdsTF]*\0", packet):  # it logs any other type
+        if not re.match(rb"/[^\0]*\0+(,[ihfdsTF]*\0|\Z)", packet):  # it logs any other type
             raise ValueError("not a message of numbers and text")
         yield OscMessage(packet)
         return
@@ -126,10 +126,13 @@ def _event(message: OscMessage) -> Event:
     match message.address.split("/"), message.params:
         case ["", "earmeter", "set", stage, name], [int() | float() as value]:
             return Event("set", f"{stage}.{name}", float(f"{value:.7g}"))  # it came as a float32
-        case ["", "earmeter", "marker"], [str() | int() as label]:
-            return Event("marker", str(label))
-        case ["", "earmeter", "snapshot"], [str() | int() as name]:
-            return Event("snapshot", str(name))
+        case ["", "earmeter", "set", stage, name], [str() as choice]:
+            return Event("set", f"{stage}.{name}", choice)  # type: ignore[arg-type]
+        case ["", "earmeter", "marker" | "snapshot" as kind], atoms:
+            # Pd and Max send each word by itself, and every number as a float.
+            words = (f"{atom:.7g}" if isinstance(atom, float) else str(atom) for atom in atoms)
+            label = " ".join(words) or kind.title()
+            return Event("marker" if kind == "marker" else "snapshot", label)
     raise InputError(
         f"{message.address:.80} is no address of earmeter's, or has the wrong arguments"
     )

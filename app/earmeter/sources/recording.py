@@ -28,7 +28,7 @@ HEADER, AUDIO = RECORDING_HEADER, RECORDING_AUDIO
 PRESET, READINGS, EVENTS = "preset.toml", "readings.csv", "events.csv"
 EVENT_COLUMNS = "time_s", "kind", "name", "value"
 
-_KINDS = "marker", "set", "snapshot", "gap", "resume"
+_KINDS = "marker", "set", "snapshot", "wearer", "gap", "resume"
 
 
 class Header(Struct, frozen=True):
@@ -62,10 +62,9 @@ def recorded_wiring(path: Path) -> Rig | None:
     """The roles and the calibration, if the path is a recording or its audio."""
     if not (folder := recording_of(path)):
         return None
-    header, place = _header(folder), read_table(folder / PRESET).get("intelligibility_at")
-    return load_rig(
-        "single", header.roles, calibration=header.calibration, intelligibility_at=place
-    )
+    header, preset = _header(folder), read_table(folder / PRESET)
+    known = {key: preset.get(key) for key in ("intelligibility_at", "matching")}
+    return load_rig("single", header.roles, calibration=header.calibration, **known)
 
 
 def has_reference(path: Path) -> bool:
@@ -91,7 +90,7 @@ def as_recorded(path: Path, rig: Rig, channels: Mapping[str, int] | None = None)
     if recorded is None:
         return rig
     if channels:
-        return rig.calibrated(recorded.offsets_db)
+        return rig.calibrated_like(recorded)
     if wired := rig.wired_like(recorded):
         return wired
     raise InputError(
@@ -127,6 +126,12 @@ class Recording(Source):
 
     def titles(self) -> dict[str, str]:
         return Monitor(self.usual_rig(), self.sample_rate).titles
+
+    @property
+    def events(self) -> list[tuple[float, Event]]:
+        """With their times."""
+        told = (entry for entry in self.entries if entry.kind not in ("gap", "resume"))
+        return [(entry.time_s, Event(entry.kind, entry.name, entry.value)) for entry in told]
 
     def gaps_s(self) -> Iterator[tuple[float, float]]:
         edges = [entry for entry in self.entries if entry.kind in ("gap", "resume")]

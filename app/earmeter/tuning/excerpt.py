@@ -10,7 +10,7 @@ import numpy as np
 
 from earmeter.engine.chain import new_chain, require_no_fault
 from earmeter.engine.front_end import NO_CALIBRATION, FrontEnd
-from earmeter.engine.hop_times import HopCutter
+from earmeter.engine.hop_times import HopCutter, look_ahead
 from earmeter.errors import InputError
 from earmeter.measures.assessment import Assessment
 from earmeter.measures.hops import Fit, Need
@@ -19,6 +19,7 @@ from earmeter.offline.reference import delay_behind
 from earmeter.offline.whole_recording import WholeRecording
 from earmeter.settings.enhancers import Enhancers, Values
 from earmeter_dsp.core import Flags, Floats, hops, segment
+from earmeter_dsp.enhance.chain import Chain
 from earmeter_dsp.headset.earpiece import EarpieceAnalysis
 from earmeter_dsp.headset.talker import Talker
 from earmeter_dsp.spectra import HOP, RATE_HZ
@@ -47,6 +48,7 @@ class Excerpt:
         first: The first hop that is scored. The chain learns from those before it.
         counted: Which hops are speech, if a monitor has found that already.
         calibration: The dB SPL that would read 0 dBFS, by role.
+        full_band: The microphones at `source_rate`, for a stage that runs above 16 kHz.
     """
 
     def __init__(
@@ -56,9 +58,10 @@ class Excerpt:
         first: int = 0,
         counted: Sequence[bool] | None = None,
         calibration: Mapping[str, float] = NO_CALIBRATION,
+        full_band: Floats | None = None,
     ) -> None:
         self.sounds, self.source_rate, self.first = dict(sounds), source_rate, first
-        self.inner = next(iter(sounds.values()))
+        self.inner, self._full_band = next(iter(sounds.values())), full_band
         self._counted, self._calibration, self._identity = counted, calibration, uuid4()
 
     @property
@@ -96,7 +99,8 @@ class Excerpt:
     def split_at(self, hop: int) -> tuple["Excerpt", Self]:
         """The part before a hop, and the part from it on, which has all before as its run-up."""
         sounds = {role: sound[: hop * HOP] for role, sound in self.sounds.items()}
-        before, after = Excerpt(sounds, self.source_rate, self.first), copy(self)
+        before = Excerpt(sounds, self.source_rate, self.first, full_band=self._full_band)
+        after = copy(self)
         after.first, after._identity = hop, uuid4()
         return before, after
 
@@ -107,9 +111,17 @@ class Excerpt:
         for piece in self._raw:
             end = out.size if piece is self._raw[-1] else piece.end
             inner, outer = (segment(x, start, end) for x in (self.inner, self.outer))
+            self.let_hear(chain, start, end)
             out[start:end], start = chain.process(inner, outer, piece.earpiece), end
         require_no_fault(chain)
         return out[chain.delay :]
+
+    def let_hear(self, chain: Chain, start: int, end: int) -> None:
+        """Give a chain the full band of the samples that it is about to process."""
+        if chain.needs_full_band and self._full_band is not None:
+            first, last = (n * self.source_rate // RATE_HZ for n in (start, end))
+            ahead = look_ahead(self.source_rate)
+            chain.hear(list(segment(self._full_band, first and first + ahead, last + ahead)))
 
     def assess(
         self, measures: Sequence[Measure], sound: Floats | None = None

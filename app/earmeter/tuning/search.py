@@ -139,10 +139,14 @@ def excerpt_of(
     check, columns = MicrophoneCheck(rig, rate), [rig.channels[role] - 1 for role in rig.tuned]
     own_reference = reference is None and rig.channels.get(REFERENCE, inf) <= channels
 
+    needs_full_band, full_band = rig.enhancers.need_full_band, list[Floats]()
+
     def checked() -> Iterator[Floats]:
         for piece in pieces:
             yield piece
             check.push(piece)
+            if needs_full_band:
+                full_band.append(piece.T[columns])
 
     sounds = _at_16k(
         checked(), columns + [rig.channels.get(REFERENCE, 0) - 1] * own_reference, rate
@@ -150,9 +154,8 @@ def excerpt_of(
     excerpt = Excerpt(
         dict(zip(("iem", "oem"), sounds[: len(columns)], strict=False)),
         rate,
-        calibration={
-            role[:3]: rig.calibration[role] for role in rig.tuned if role in rig.calibration
-        },
+        calibration={role[:3]: db for role, db in rig.gains_db.items() if role in rig.tuned},
+        full_band=np.hstack(full_band) if full_band else None,
     )
     check.follow(excerpt.fits)
     for line in check.warnings.lines:
@@ -229,10 +232,7 @@ def search(
             study.enqueue_trial(best_shares | {address: defaults[address]})
         trial = study.ask(space)
         values = dict(start) | {
-            a: float(round(share))
-            if free[a].scale == "switch"
-            else float(f"{free[a].value_at(share):.10g}")
-            for a, share in trial.params.items()
+            a: float(f"{free[a].value_at(share):.10g}") for a, share in trial.params.items()
         }
         try:
             score = objective.searched(values)

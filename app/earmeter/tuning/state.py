@@ -17,11 +17,12 @@ from earmeter.errors import InputError
 from earmeter.measures.assessment import Assessment
 from earmeter.measures.measure import REFERENCE, SPEECH, Measure
 from earmeter.measures.quality import Quality
-from earmeter.settings.enhancers import Values
+from earmeter.settings.enhancers import Enhancers, Values
+from earmeter.settings.rig import Rig
 from earmeter.tuning.comparison import Comparison, compare_pairs
 from earmeter.tuning.excerpt import Excerpt
 from earmeter.tuning.opinions import installed_measures, second_opinions
-from earmeter_dsp.core import MOST_SIZE, Floats, hops
+from earmeter_dsp.core import Floats, hops
 from earmeter_dsp.resample import resampled
 from earmeter_dsp.spectra import HOP, RATE_HZ
 
@@ -106,6 +107,24 @@ class TuningState(Sink):
                 self._on_the_way[address] += 1
                 self.session.send(Event("set", address, value))
 
+    def values_for(self, enhancers: Enhancers) -> dict[str, float]:
+        """The present values where another chain can take them, and otherwise its own."""
+        values = dict(enhancers.values)
+        for address, value in self.values.items():
+            if address in values:
+                with suppress(InputError):
+                    written = self.enhancers.as_written(address, value)
+                    values[address] = enhancers.checked(address, written)[1]
+        return values
+
+    def rechain(self, rig: Rig) -> None:
+        """Go on with this rig's processors. The loop and the snapshots stay."""
+        enhancers = rig.enhancers
+        self.session.rechain(rig.with_values(values := self.values_for(enhancers)))
+        with self._lock:
+            self.enhancers, self.values, self._undo = enhancers, values, []
+            self._on_the_way.clear()
+
     def undo(self) -> None:
         with self._lock:
             if self._undo:
@@ -113,20 +132,17 @@ class TuningState(Sink):
 
     def recent(self) -> Excerpt:
         """The last `loop_s` seconds, with what came before as a run-up. It holds no gap."""
-        blocks, source = self.recent_audio.contents()[1], self.session.source
-        start = max((n for n, block in enumerate(blocks) if block.lost is not None), default=0)
-        channels = self.session.monitor.rig.channels
+        source, channels = self.session.source, self.session.monitor.rig.channels
         columns = [channels[role] - 1 for role in (*self._roles, "reference") if role in channels]
-        empty = np.zeros((0, len(columns)), np.float32)
-        samples = np.concatenate([empty, *(block.samples[:, columns] for block in blocks[start:])])
-        samples = samples[-round((self.loop_s + _RUN_UP_S) * source.sample_rate) :]
-        if not np.all(np.abs(samples) <= MOST_SIZE):
-            raise InputError("the last few seconds hold NaN or infinite samples")
+        size = round((self.loop_s + _RUN_UP_S) * source.sample_rate)
+        samples = self.recent_audio.last(size, columns)
         sounds = resampled(np.ascontiguousarray(samples.T), source.sample_rate, RATE_HZ)
-        sounds = sounds[:, sounds.shape[1] % HOP :]
+        surplus = sounds.shape[1] % HOP
+        full_band = samples.T[: len(self._roles), surplus * source.sample_rate // RATE_HZ :]
+        sounds = sounds[:, surplus:]
         first = max(0, sounds.shape[1] // HOP - hops(self.loop_s))
         microphones = zip(("iem", "oem"), sounds[: len(self._roles)], strict=False)
-        excerpt = Excerpt(dict(microphones), source.sample_rate, first)
+        excerpt = Excerpt(dict(microphones), source.sample_rate, first, full_band=full_band)
         try:
             _ = excerpt.speech
             if REFERENCE in channels:
@@ -175,19 +191,22 @@ class TuningState(Sink):
     def player(self, excerpt: Excerpt) -> Callable[[], tuple[Floats, Floats]]:
         """Gives the loop hop by hop, raw and through a chain that follows the values."""
         chain = new_chain(self.enhancers, excerpt.source_rate, self.values, live=True)
+        known = self.enhancers.parameters
         count, hop = excerpt.inner.size // HOP, 0
         edge = np.linspace(0, 1, HOP, dtype=np.float32)
 
         def next_hop() -> tuple[Floats, Floats]:
             nonlocal hop
             for address, value in self.values.items():
-                chain.set(address, value)
+                if address in known:  # a plug-in may have been loaded anew since
+                    chain.set(address, value)
             start, hop = hop, max(hop, excerpt.first) + 1
             part = slice(start * HOP, hop * HOP)
             fade = edge if hop == excerpt.first + 1 else edge[::-1] if hop == count else 1
             inner, outer = excerpt.inner[part].copy(), excerpt.outer[part].copy()
             inner[-HOP:], outer[-HOP:] = inner[-HOP:] * fade, outer[-HOP:] * fade
             hop = excerpt.first if hop == count else hop
+            excerpt.let_hear(chain, part.start, part.stop)
             return inner[-HOP:, None], chain.process(inner, outer)[-HOP:, None]
 
         return next_hop

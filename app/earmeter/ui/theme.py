@@ -1,6 +1,8 @@
 """Colours and type. The hues are Okabe and Ito's, which survive colour blindness."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -46,9 +48,7 @@ scale = 1.0
 """Of all type and lines. Panels read these two as they are built."""
 
 
-def apply(name: str, new_scale: float) -> None:
-    global colours, scale
-    colours, scale = THEMES[name], new_scale
+def _palette(name: str) -> QPalette:
     role = QPalette.ColorRole
     palette = QPalette(
         QColor(colours.line if name == "dark" else colours.panel), QColor(colours.background)
@@ -66,10 +66,28 @@ def apply(name: str, new_scale: float) -> None:
         palette.setColor(part, QColor(colour))
     for part in (role.WindowText, role.ButtonText, role.Text):
         palette.setColor(QPalette.ColorGroup.Disabled, part, QColor("#7d8896"))
+    return palette
+
+
+def apply(name: str, new_scale: float) -> None:
+    global colours, scale
+    colours, scale = THEMES[name], new_scale
     if QApplication.style().name() != "fusion":
         QApplication.setStyle("Fusion")
-    QApplication.setPalette(palette)
+    QApplication.setPalette(_palette(name))
     QApplication.setFont(font(px(12)))
+
+
+@contextmanager
+def on_paper() -> Iterator[QPalette]:
+    """For a moment, what is built and painted is dark on white."""
+    global colours, scale
+    kept = colours, scale
+    colours, scale = replace(THEMES["light"], background="#ffffff", muted="#3d4652"), 1.0
+    try:
+        yield _palette("light")
+    finally:
+        colours, scale = kept
 
 
 def px(size: float) -> int:

@@ -1,12 +1,26 @@
 """Small parts that several views share. None of them ever takes text for markup."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from html import escape
 
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent, QPalette
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QLayout, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QCheckBox,
+    QHBoxLayout,
+    QHeaderView,
+    QLabel,
+    QLayout,
+    QSizePolicy,
+    QStyle,
+    QStyleOptionButton,
+    QTableWidget,
+    QTableWidgetItem,
+    QToolButton,
+    QWidget,
+)
 
 from earmeter.text import printable
 from earmeter.ui import theme
@@ -102,6 +116,39 @@ def _mark(made: QToolButton, on: bool) -> None:
         palette.setColor(QPalette.ColorRole.Button, palette.highlight().color())
         palette.setColor(QPalette.ColorRole.ButtonText, palette.highlightedText().color())
     made.setPalette(palette)
+
+
+class CheckBox(QCheckBox):
+    """Fusion outlines the box in a darker shade of the window, which a dark theme swallows."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:  # noqa: N802
+        super().paintEvent(event)
+        self.initStyleOption(option := QStyleOptionButton())
+        box = self.style().subElementRect(QStyle.SubElement.SE_CheckBoxIndicator, option, self)
+        with QPainter(self) as painter:
+            painter.setPen(QColor(theme.colours.muted))
+            painter.drawRect(box.adjusted(0, 0, -1, -1))
+
+
+def plain_table(titles: Sequence[str]) -> QTableWidget:
+    """One that is only read."""
+    made = QTableWidget(0, len(titles))
+    made.setHorizontalHeaderLabels([printable(title) for title in titles])
+    made.verticalHeader().hide()
+    made.verticalHeader().setDefaultSectionSize(theme.px(22))
+    made.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+    made.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+    made.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+    made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    return made
+
+
+def fill_table(table: QTableWidget, rows: Sequence[Sequence[object]]) -> None:
+    table.setRowCount(len(rows))
+    for line, cells in enumerate(rows):
+        for column, cell in enumerate(cells):
+            table.setItem(line, column, QTableWidgetItem("–" if cell is None else str(cell)))
+    table.scrollToBottom()
 
 
 def row(*parts: QWidget | QLayout | None) -> QHBoxLayout:

@@ -1,18 +1,20 @@
 """Runs processors in a row: it moves their parameters smoothly, and bypasses one that fails."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from earmeter_dsp.core import MOST_SIZE, Floats
 from earmeter_dsp.enhance.lining_up import LiningUp
+from earmeter_dsp.enhance.own_rate import OwnRate, Treble
 from earmeter_dsp.enhance.processor import Processor
 from earmeter_dsp.headset.earpiece import EarpieceAnalysis, EarpieceFromSamples, TalkerWeights
+from earmeter_dsp.spectra import RATE_HZ
 
 Guard = Callable[[Callable[[], Floats], int], Floats]
 """Runs a piece of work on so many samples, and raises `FaultError` if it takes too long."""
 
-_GLIDE, _GLIDE_STEP = 2048, 8  # samples
+_GLIDE, _GLIDE_STEP = 2048, 8  # samples at 16 kHz
 
 
 class FaultError(Exception):
@@ -30,7 +32,11 @@ class Stage:
         guard: Guard | None = None,
         in_words: Callable[[BaseException], str] = repr,
     ) -> None:
-        self.parameters, self.delay = kind.parameters(), kind.delay
+        self.parameters, self.rate_hz, self._frame = kind.parameters(), kind.rate_hz, kind.frame
+        self.own_rate = None
+        if kind.frame or kind.rate_hz != RATE_HZ:
+            self.own_rate = OwnRate(kind.rate_hz, kind.frame or 1, kind.delay)
+        self.delay = self.own_rate.delay if self.own_rate else kind.delay
         self.values = {
             name: float(values.get(name, p.default)) for name, p in self.parameters.items()
         }
@@ -45,7 +51,7 @@ class Stage:
 
     def set(self, name: str, value: float) -> None:
         if value != self.values[name] and name != "on" and self._glides:
-            self._glide_left = _GLIDE
+            self._glide_left = _GLIDE * self.rate_hz // RATE_HZ
         self.values[name] = value
 
     def process(
@@ -59,7 +65,7 @@ class Stage:
         if self.fault:
             return dry, aligned
         try:
-            wet = self._guard(lambda: self._run(inner, outer), inner.size)
+            wet = self._guard(lambda: self._work(inner, outer), inner.size)
         except FaultError as fault:
             self.fault = str(fault)
             return dry, aligned
@@ -70,13 +76,22 @@ class Stage:
         self._wet = float(share[-1])
         return dry + share.astype(np.float32) * (wet - dry), aligned
 
+    def _work(self, inner: Floats, outer: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            if self.own_rate:
+                return self.own_rate.through(self._run, inner, outer)
+            return self._run(inner, outer)
+
     def _run(self, inner: Floats, outer: Floats) -> Floats:
-        out, done = np.empty_like(inner), 0
+        """At the processor's own rate. It may change the copies that it is given."""
+        inner, outer, out, done = inner.copy(), outer.copy(), np.empty_like(inner), 0
         while done < out.size:
-            size = min(_GLIDE_STEP if self._glide_left else out.size, out.size - done)
+            size = out.size - done
+            if self._glide_left:
+                size = self._frame or min(_GLIDE_STEP * self.rate_hz // RATE_HZ, size)
             self._advance(size)
             part = slice(done, done + size)
-            out[part] = self._call(inner[part].copy(), outer[part].copy())
+            self._call(inner[part], outer[part], out[part])
             done += size
         if not np.abs(out).max() <= MOST_SIZE:
             raise FaultError("it returned NaN" if np.isnan(out).any() else "its output overflowed")
@@ -91,23 +106,29 @@ class Stage:
             if now != target:
                 start, end = p.share_of(now), p.share_of(target)
                 between = p.value_at(start + (end - start) * size / self._glide_left)
-                self._now[name] = target if p.scale == "switch" else between
+                self._now[name] = target if p.in_steps else between
         self._glide_left -= size
 
-    def _call(self, inner: Floats, outer: Floats) -> Floats:
+    def _call(self, inner: Floats, outer: Floats, out: Floats) -> None:
+        """With the present values, frame by frame."""
+        size = self._frame or inner.size
         try:
-            self._processor = self._processor or self._make()
-            vars(self._processor).update(self._now)
+            processor = self._processor = self._processor or self._make()
+            for name, value in self._now.items():
+                vars(processor)[name] = self.parameters[name].as_read(value)
             if self._heard:
-                self._processor.follow(self._heard)
+                processor.follow(self._heard)
                 self._heard = None
-            with np.errstate(all="ignore"):
-                out = np.asarray(self._processor.process(inner, outer), np.float32)
+            for start in range(0, inner.size, size):
+                frame = slice(start, start + size)
+                made = np.asarray(processor.process(inner[frame], outer[frame]), np.float32)
+                if made.shape != (size,):
+                    raise FaultError(f"it returned shape {made.shape} for {size} samples")
+                out[frame] = made
+        except FaultError:
+            raise
         except (Exception, SystemExit) as error:
             raise FaultError(f"it raised {self._in_words(error)}") from None
-        if out.shape != inner.shape:
-            raise FaultError(f"it returned shape {out.shape} for {inner.size} samples")
-        return out
 
 
 class Chain:
@@ -118,13 +139,37 @@ class Chain:
     """
 
     def __init__(
-        self, stages: Mapping[str, Stage], earpiece: TalkerWeights | None, live: bool
+        self,
+        stages: Mapping[str, Stage],
+        earpiece: TalkerWeights | None,
+        live: bool,
+        source_rate: int,
     ) -> None:
         self._stages, self._lining_up = stages, LiningUp(always_waits=not live)
         self._earpiece = earpiece and EarpieceFromSamples(earpiece)
-        self.delay = sum(stage.delay for stage in stages.values())
+        self.delay = self._lining_up.delay if earpiece else 0
         """By how many samples the output lags."""
-        self.delay += self._lining_up.delay if earpiece else 0
+        self._trebles, self._position = list[Treble](), 0
+        for stage in stages.values():
+            if stage.own_rate and min(stage.rate_hz, source_rate) > RATE_HZ:
+                stage.own_rate.treble = Treble(source_rate, stage.rate_hz, self.delay)
+                self._trebles.append(stage.own_rate.treble)
+            self.delay += stage.delay
+
+    @property
+    def needs_full_band(self) -> bool:
+        """Whether some stage hears more than 16 kHz can hold, and so needs `hear`."""
+        return bool(self._trebles)
+
+    def hear(self, microphones: Sequence[Floats]) -> None:
+        """Take one or both at the source's rate, before `process` gets the same sound at 16 kHz."""
+        for treble in self._trebles:
+            treble.push(np.array([*microphones, 0 * microphones[0]][:2]))
+
+    def skip_gap(self) -> None:
+        """The next samples of `hear` and of `process` start at one moment."""
+        for treble in self._trebles:
+            treble.restart(self._position)
 
     @property
     def faults(self) -> dict[str, str]:
@@ -141,6 +186,7 @@ class Chain:
         """A caller that runs the earpiece's model on these samples itself gives what it `heard`."""
         if not inner.size:
             return inner
+        self._position += inner.size
         if self._earpiece:
             heard = heard or self._earpiece.push(inner, outer)
             # One channel twice is one microphone, and the canceller would leave nothing of it.

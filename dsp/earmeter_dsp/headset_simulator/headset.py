@@ -71,6 +71,10 @@ class _Sound:
         self._gain = gain
         self._parts = [(Loop(signal), FadingFilter()) for signal in signals]
 
+    def rewind(self) -> None:
+        for loop, _ in self._parts:
+            loop.rewind()
+
     def render(self, size: int, taps: Floats, gain: float) -> Floats:
         """`taps` is (signals, 2, length), and the result (2, size)."""
         parts = zip(self._parts, taps * np.float32(gain * self._gain), strict=True)
@@ -144,6 +148,10 @@ class Headset:
         body_rms = inside * _gain(random.uniform(*_BODY_NOISE_DB))
         self._body_noise = Loop(body_rms * body_noise(_BODY_NOISE_S * RATE_HZ, random))
         self._electronics = Electronics(faults, (inside, VOICE_RMS))
+
+    def rewind(self) -> None:
+        """Start the wearer's speech again from its first word."""
+        self._voice.rewind()
 
     def sources(self, size: int, situation: Situation) -> Floats:
         """The voice, noise, bystander, loudspeaker and body noise before any electronics.

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import (
 )
 
 from earmeter.ui.state.context import Context
-from earmeter.ui.widgets import label
+from earmeter.ui.widgets import CheckBox, label
 
 _SIDES = "below", "above"
 
@@ -45,7 +45,7 @@ class AlertDialog(QDialog):
         for side, limit in zip(
             _SIDES, context.preferences.alerts.get(key, (None, None)), strict=True
         ):
-            on = QCheckBox(f"Alert {side}")
+            on = CheckBox(f"Alert {side}")
             box = QDoubleSpinBox(
                 minimum=-1e6, maximum=1e6, decimals=measure.decimals, suffix=f" {measure.unit}"
             )

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtWidgets import (
-    QCheckBox,
     QComboBox,
     QDialog,
     QDialogButtonBox,
@@ -22,7 +21,7 @@ from earmeter.errors import InputError
 from earmeter.settings.hearing import EARS, PROTECTOR_HZ, TYPES, load_audiogram
 from earmeter.settings.rig import Rig
 from earmeter.settings.rig_files import load_rig
-from earmeter.ui.widgets import Text, button, label, row
+from earmeter.ui.widgets import CheckBox, Text, button, label, row
 
 _HINT = "Hearing loss and a protector count only once both ears are calibrated."
 
@@ -42,7 +41,7 @@ class HearingDialog(QDialog):
         self._rig, self._apply, self._ears = rig, apply, rig.ears or EARS
         self.levels: list[QDoubleSpinBox] = []
         self.audiograms: list[QComboBox] = []
-        self.wears = QCheckBox("Puts on a protector, which takes off these dB")
+        self.wears = CheckBox("Puts on a protector, which takes off these dB")
         self.octaves = [QDoubleSpinBox(minimum=-20, maximum=70, decimals=0) for _ in PROTECTOR_HZ]
         self.measured = button("As just measured", partial(self._wear, measured_db or ()))
         self.measured.setEnabled(bool(measured_db))

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QMenu, QSlider, QWidget
 from earmeter.sinks.playback import Playback
 from earmeter.sources.devices import Device
 from earmeter.text import printable
-from earmeter.tuning.excerpt import Excerpt
 from earmeter.ui.state.context import Context
 from earmeter.ui.state.preferences import Preferences
 from earmeter.ui.widgets import button, row
@@ -20,7 +19,7 @@ class ListeningBar(QWidget):
         self._preferences, self._say = preferences, say
         self._context: Context | None = None
         self.playback: Playback | None = None
-        self._loop: Excerpt | None = None
+        self._playing: object = None
         self.listen = button(
             "Listen", self._follow, "Through a limiter, on the output in the Sound menu (L)", True
         )
@@ -66,11 +65,9 @@ class ListeningBar(QWidget):
                 self.listen.setChecked(False)
             self._stop()
             self._follow()
-        elif (loop := self._context.tuning.loop) is not self._loop:
-            self._loop, self.playback.loop = (
-                loop,
-                self._context.tuning.player(loop) if loop else None,
-            )
+        elif ((tuning := self._context.tuning).loop, tuning.enhancers) != self._playing:
+            self._playing = tuning.loop, tuning.enhancers
+            self.playback.loop = tuning.player(tuning.loop) if tuning.loop else None
 
     def _choose(self, name: str, devices: list[Device]) -> None:
         self._preferences.output = name
@@ -93,4 +90,4 @@ class ListeningBar(QWidget):
     def _stop(self) -> None:
         if self.playback and self._context:
             self._context.session.remove(self.playback)
-        self.playback = self._loop = None
+        self.playback = self._playing = None

@@ -27,14 +27,14 @@ class Meter(QWidget):
         rms_db: float | None,
         peak_db: float | None,
         clipped: bool,
-        spl_db: float | None = None,
+        calibrated: str = "",
     ) -> None:
         self._rms_db = -_RANGE_DB if rms_db is None else rms_db
         self._peak_db = max(
             -_RANGE_DB if peak_db is None else peak_db, min(self._peak_db, 0) - _PEAK_FALL_DB
         )
         self.text = "silent" if rms_db is None else f"{rms_db:.0f} dBFS"
-        self.text, self.clipped = self.text if spl_db is None else f"{spl_db:.0f} dB SPL", clipped
+        self.text, self.clipped = calibrated or self.text, clipped
         self.update()
 
     def paintEvent(self, _: QPaintEvent) -> None:  # noqa: N802
@@ -49,8 +49,9 @@ class Meter(QWidget):
             painter.setPen(QColor(c.red if self.clipped else c.muted))
             line, text = QRect(0, 0, width, px(15)), "CLIP" if self.clipped else self.text
             painter.drawText(line, Qt.AlignmentFlag.AlignLeft, self.title)
-            if painter.fontMetrics().horizontalAdvance(f"{self.title}  {text}") <= width:
-                painter.drawText(line, Qt.AlignmentFlag.AlignRight, text)
+            while text and painter.fontMetrics().horizontalAdvance(f"{self.title}  {text}") > width:
+                text = text.partition(" · ")[2]
+            painter.drawText(line, Qt.AlignmentFlag.AlignRight, text)
             painter.fillRect(0, px(15), width, px(7), QColor(c.line))
             painter.fillRect(
                 0, px(15), x(self._rms_db), px(7), QColor(c.red if self.clipped else c.green)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFileDialog, QSpinBox, QWidget
+from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFileDialog, QSpinBox, QWidget
 
 from earmeter.errors import InputError
 from earmeter.measures.measure import LEAST_SPEECH_S
@@ -15,7 +15,7 @@ from earmeter.sources.choice import Choice
 from earmeter.sources.demo import SCENES
 from earmeter.sources.devices import Device
 from earmeter.text import printable
-from earmeter.ui.widgets import button, row
+from earmeter.ui.widgets import CheckBox, button, row
 
 _OPEN = "Open a file…"
 
@@ -50,7 +50,7 @@ class Picker(QWidget):
             suffix=" s", decimals=1, minimum=LEAST_SPEECH_S, maximum=MOST_WINDOW_S
         )
         self.window_s.setToolTip("The window: seconds of speech in a score")
-        self.gate = QCheckBox("Gate")
+        self.gate = CheckBox("Gate")
         self.gate.setToolTip("Keep pauses, tones and noise out of the window")
         self.talker = QSpinBox(suffix="°", minimum=-180, maximum=180, singleStep=15)
         self.talker.setToolTip("Whom to follow when talkers compete; positive is to the right")

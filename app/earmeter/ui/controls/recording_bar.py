@@ -27,6 +27,8 @@ class RecordingBar(QWidget):
         self._preferences, self._say = preferences, say
         self.context: Context | None = None
         self.recorder: Recorder | None = None
+        self.latest: Path | None = None
+        """The folder of the recording that runs, or else of the last one."""
         self._saving: list[tuple[Job[float], Path]] = []
         self._markers = count(1)
         self.record = button(
@@ -92,11 +94,12 @@ class RecordingBar(QWidget):
                 self.recorder.problem
                 or f"Recorded {clock(self.recorder.seconds)} in {self.recorder.folder}"
             )
-        self.recorder = running
+        self.recorder, self.latest = running, running.folder if running else self.latest
         self.record.setChecked(running is not None)
         self.record.setText("■ Stop" if running else "● Record")
         for job, folder in [item for item in self._saving if item[0].done]:
             self._saving.remove((job, folder))
+            self.latest = self.latest if job.error else folder
             self._say(job.error or f"Saved the last {job.result:.0f} s in {folder}")
 
     @property

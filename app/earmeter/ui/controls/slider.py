@@ -1,6 +1,7 @@
 """The control for one parameter, made from its declaration."""
 
 from collections.abc import Callable
+from math import ceil
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QWheelEvent
@@ -25,7 +26,8 @@ class ParameterSlider:
         self._parameter, self._moved, self._dragging = parameter, moved, False
         self.slider = _Slider(Qt.Orientation.Horizontal)
         self.slider.setRange(0, _STEPS)
-        self.slider.setSingleStep(_STEPS // 100)
+        steps = min(parameter.most - parameter.least, 100) if parameter.in_steps else 100
+        self.slider.setSingleStep(ceil(_STEPS / steps))
         self.slider.setPageStep(_STEPS // 10)
         self.slider.setMinimumWidth(theme.px(50))
         finest = (
@@ -33,7 +35,7 @@ class ParameterSlider:
             if parameter.scale == "log"
             else (parameter.most - parameter.least) / 100
         )
-        decimals = next((n for n in range(6) if finest * 10**n >= 1), 6)
+        decimals = next((n for n in range(6) if parameter.in_steps or finest * 10**n >= 1), 6)
         self.box = QDoubleSpinBox(decimals=decimals, suffix=parameter.unit and f" {parameter.unit}")
         self.box.setRange(parameter.least, parameter.most)
         self.box.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)

@@ -4,6 +4,7 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from earmeter.measures.score import Reason
 from earmeter.ui import theme
 from earmeter.ui.controls.alerts import AlertDialog, alert
 from earmeter.ui.state.context import Context
@@ -20,10 +21,16 @@ class Tile(QWidget):
     """
 
     def __init__(
-        self, context: Context, key: str, colour: str, title: str = "", note: str = ""
+        self,
+        context: Context,
+        key: str,
+        colour: str,
+        title: str = "",
+        note: str = "",
+        size: float = 1,
     ) -> None:
         super().__init__()
-        self._note = note
+        self._note, self._size = note, size
         self._context, self.key, self._colour, self._measure = (
             context,
             key,
@@ -34,8 +41,8 @@ class Tile(QWidget):
         self.held = self.alerting = self.cut = False
         self._fill, self._value = 0.0, 0.0
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.setFixedHeight(theme.px(72))
-        self.setMinimumWidth(theme.px(64))
+        self.setFixedHeight(theme.px(72 * size))
+        self.setMinimumWidth(theme.px(64 * size))
         self.setToolTip(tip(f"{self._measure.about} Click to set an alert.".strip()))
 
     def refresh(self, number: int, status: str = "", unsure: bool = False) -> None:
@@ -49,7 +56,9 @@ class Tile(QWidget):
 
     def display(self, point: Point, status: str, unsure: bool = False) -> None:
         passed = alert(self._context, self.key, point.value)
-        reason = (point.reason or "").partition(":")[0]
+        # "Held" beside an attenuation would read as "the seal holds".
+        reason = "last value" if point.reason is Reason.HELD else point.reason or ""
+        reason = reason.partition(":")[0]
         reason = self._note if self._note and point.value is not None else reason
         mark = "≈" if unsure or point.fill < _SURE_FILL else ""
         number = "–" if point.value is None else mark + self._measure.text(point.value)
@@ -66,7 +75,10 @@ class Tile(QWidget):
             self.update()
 
     def paintEvent(self, _: QPaintEvent) -> None:  # noqa: N802
-        c, px, width = theme.colours, theme.px, self.width() - theme.px(6)
+        def px(size: float) -> int:
+            return theme.px(size * self._size)
+
+        c, width = theme.colours, self.width() - theme.px(6)
         colour = c.red if self.alerting else c.muted if self.held else self._colour
         unit = self._measure.unit if self.number != "–" else ""
         with QPainter(self) as painter:

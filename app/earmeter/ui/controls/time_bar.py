@@ -5,6 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QScrollBar, QSizePolicy, QSlider, QVBoxLayout, QWidget
 
+from earmeter.engine.reading import sound_levels
 from earmeter.settings.rig import ROLES
 from earmeter.text import clock
 from earmeter.ui import theme
@@ -60,7 +61,7 @@ class TimeBar(QWidget):
                 clipped = (
                     reading.time_s - history.clipped_s.get(level.role, -_CLIP_HOLD_S) < _CLIP_HOLD_S
                 )
-                meter.display(level.rms_db, level.peak_db, clipped, level.spl_db)
+                meter.display(level.rms_db, level.peak_db, clipped, sound_levels(level))
             self.status.say(
                 f"{context.session.source.sample_rate / 1000:g} kHz · dropouts: {reading.dropouts}"
             )

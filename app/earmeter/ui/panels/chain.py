@@ -3,36 +3,40 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
-    QCheckBox,
+    QComboBox,
     QFrame,
     QGridLayout,
     QScrollArea,
     QSpinBox,
+    QToolButton,
     QWidget,
 )
 
+from earmeter.settings.plugins import files_of
 from earmeter.settings.rig_files import save_rig
+from earmeter.text import printable
 from earmeter.tuning.state import LEAST_LOOP_S, MOST_LOOP_S
 from earmeter.ui import theme
 from earmeter.ui.controls.saving import save_as
 from earmeter.ui.controls.slider import ParameterSlider
 from earmeter.ui.panels.panel import Rows, TuningPanel
 from earmeter.ui.state.context import Context
-from earmeter.ui.widgets import button, row
+from earmeter.ui.widgets import CheckBox, button, label, row
 
 
 class ChainPanel(TuningPanel):
     title, place = "Chain", (0, 0)
 
     def __init__(self, context: Context) -> None:
-        super().__init__(context, "ticked: auto-tune may move it")
+        super().__init__(context)
         tuning = context.tuning
         self.sliders: dict[str, ParameterSlider] = {}
-        self.switches: dict[str, QCheckBox] = {}
-        self.tuned: dict[str, QCheckBox] = {}
+        self.switches: dict[str, QToolButton] = {}
+        self.choices: dict[str, QComboBox] = {}
+        self.tuned: dict[str, CheckBox] = {}
         area, inside = QScrollArea(widgetResizable=True), QWidget()
         area.setFrameShape(QFrame.Shape.NoFrame)
         area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -40,15 +44,15 @@ class ChainPanel(TuningPanel):
         grid = QGridLayout(inside)
         grid.setContentsMargins(0, 0, 2, 0)
         grid.setSpacing(theme.px(3))
+        grid.addWidget(label("auto-tune"), 0, 2, 1, 2, Qt.AlignmentFlag.AlignRight)
         for address in tuning.enhancers.parameters:
             self._add(grid, address)
         grid.setRowStretch(grid.rowCount(), 1)
-        grid.setColumnStretch(2, 1)
-        grid.setColumnMinimumWidth(0, theme.px(8))
+        grid.setColumnStretch(1, 1)
         area.setWidget(inside)
         area.setMinimumWidth(inside.minimumSizeHint().width() + theme.px(16))
 
-        about = "ScoreMapping every setting on the same speech (F)"
+        about = "Judge every setting on the same speech (F)"
         self.freeze = button(
             "Loop the last", lambda: context.tuner.freeze(tuning.loop is None), about, True
         )
@@ -61,28 +65,46 @@ class ChainPanel(TuningPanel):
         self.reset = button("Defaults", lambda: tuning.set(defaults))
         self.save = button("Save preset…", self._save)
         self.body.addLayout(row(self.freeze, self.seconds, None))
+        self.load = button("Plug-in…", lambda: context.ask("load"), "Load your own processor")
+        self.reload = button("Reload", lambda: context.ask("reload"), "After an edit (Ctrl+R)")
+        self.reload.setEnabled(bool(files_of(context.rig.plugins)))
+        self.heading.addWidget(self.load)
+        self.heading.addWidget(self.reload)
         self.body.addWidget(area, 1)
         self.body.addLayout(row(self.undo, self.reset, self.save, None))
         self._shown: object = None
 
     def _add(self, grid: QGridLayout, address: str) -> None:
+        """A button switches something on or off. A tick only ever lets auto-tune move a value."""
         parameter, line = self.context.tuning.enhancers.parameters[address], grid.rowCount()
         stage, _, name = address.partition(".")
         words = name.lower().removesuffix(f"_{parameter.unit.lower()}").replace("_", " ")
-        box = QCheckBox(stage.replace("_", " ").capitalize() if name == "on" else words)
+        title = label(stage.replace("_", " ").capitalize(), size=12) if name == "on" else None
+        grid.addWidget(title or label(words, muted=False), line, 0)
         if parameter.scale == "switch":
-            box.setFont(theme.font(theme.px(12), bold=name == "on"))
-            box.clicked.connect(lambda on: self._set(address, float(on), False))
-            self.switches[address] = box
-            grid.addWidget(box, line, int(name != "on"), 1, 3)
+            switch = self.switches[address] = button("Off", partial(self._flip, address), "", True)
+            switch.setMinimumSize(theme.px(40), theme.px(18))
+            grid.addWidget(switch, line, 2, Qt.AlignmentFlag.AlignRight)
             return
-        fixed = self.context.tuner.fixed
+        if parameter.choices:
+            choice = self.choices[address] = QComboBox()
+            choice.addItems([printable(text) for text in parameter.choices])
+            choice.setMinimumWidth(theme.px(60))
+            choice.activated.connect(lambda index: self._set(address, index, False))
+            grid.addWidget(choice, line, 1, 1, 2)
+        else:
+            slider = self.sliders[address] = ParameterSlider(parameter, partial(self._set, address))
+            grid.addWidget(slider.slider, line, 1)
+            grid.addWidget(slider.box, line, 2)
+        fixed, box = self.context.tuner.fixed, CheckBox()
+        box.setToolTip("Auto-tune may move this")
         box.setChecked(address not in fixed)
         box.clicked.connect(lambda on: fixed.discard(address) if on else fixed.add(address))
         self.tuned[address] = box
-        slider = self.sliders[address] = ParameterSlider(parameter, partial(self._set, address))
-        for column, part in enumerate((box, slider.slider, slider.box), 1):
-            grid.addWidget(part, line, column)
+        grid.addWidget(box, line, 3, Qt.AlignmentFlag.AlignHCenter)
+
+    def _flip(self, address: str) -> None:
+        self._set(address, 1 - self.context.tuning.values[address], False)
 
     def _set(self, address: str, value: float, continues: bool) -> None:
         self.context.tuning.set({address: value}, new_step=not continues)
@@ -97,12 +119,15 @@ class ChainPanel(TuningPanel):
             for address, slider in self.sliders.items():
                 slider.display(values[address])
             for address, switch in self.switches.items():
-                with QSignalBlocker(switch):
-                    switch.setChecked(bool(values[address]))
+                switch.setChecked(bool(values[address]))
+                switch.setText("On" if values[address] else "Off")
+            for address, choice in self.choices.items():
+                choice.setCurrentIndex(int(values[address]))
 
     def table(self) -> Rows:
-        parameters = self.context.tuning.enhancers.parameters
-        rows = ((a, value, parameters[a].unit) for a, value in self.context.tuning.values.items())
+        tuning = self.context.tuning
+        parameters = tuning.enhancers.parameters.items()
+        rows = ((a, p.as_read(tuning.values[a]), p.unit) for a, p in parameters)
         return [("address", "value", "unit"), *rows]
 
     def _save(self) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QVBoxLayout
 from earmeter.sources.demo import Demo
 from earmeter.sources.sounds import VOICE_S, read_sound, record_voice
 from earmeter.ui.controls.slider import ParameterSlider
-from earmeter.ui.panels.panel import Panel, Rows
+from earmeter.ui.panels.panel import WORKS, Panel, Rows
 from earmeter.ui.state.context import Context
 from earmeter.ui.state.job import Job
 from earmeter.ui.widgets import button, label, row
@@ -19,7 +19,7 @@ _MOST_VOICE_S = 600
 
 
 class DemoPanel(Panel):
-    place, works = (0, 0), ("Monitor", "Tune")
+    place, works = (0, 0), WORKS
 
     def __init__(self, context: Context, subtitle: str = "") -> None:
         super().__init__(context, subtitle)

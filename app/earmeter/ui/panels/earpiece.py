@@ -7,6 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtWidgets import QComboBox
 
 from earmeter.measures.earpiece import SPEAKING, UNCALIBRATED, unpacked_seal
+from earmeter.measures.score import Reason
 from earmeter.offline.headset import LEAST_SPECTRA_S, save_wearer_metric
 from earmeter.settings.rig import ROLES
 from earmeter.ui import theme
@@ -22,7 +23,7 @@ _SPECTRUM_RANGE_DB = 70
 
 
 class EarpiecePanel(Panel):
-    title, place = "Earpiece", (2, 1)
+    title, place, works = "Earpiece", (2, 1), ("Monitor", "Fit")
 
     @staticmethod
     def suits(context: Context) -> bool:
@@ -66,7 +67,7 @@ class EarpiecePanel(Panel):
             voice.addItem(legend)
         for plot in (seal, voice):
             plot.getAxis("left").setWidth(theme.px(42))
-        self.status = Text(size=11)
+        self.status = Text(size=11, lines=2)
         self.body.addLayout(row(seal, voice), 1)
         self.body.addWidget(self.status)
 
@@ -86,9 +87,11 @@ class EarpiecePanel(Panel):
         reason, packed = history.point(key, number).reason, history.detail(key, number)
         seal = None if packed is None else unpacked_seal(packed)
         alarm = bool(seal and seal[2])
-        about = (
-            "Seal lost" if alarm else f"Seal: {reason}" if reason else "Lines: the best seal so far"
-        )
+        about = "Lines: the best seal so far"
+        if alarm or reason:
+            why = "the wearer speaks" if reason is Reason.HELD else reason
+            waits = f"Not being measured: {why}" + ". These are the last values" * bool(seal)
+            about = "Seal lost" if alarm else waits
         about += f" ({UNCALIBRATED})" * (UNCALIBRATED in self._attenuation)
         self.status.say(about, "red" if alarm else "muted")
         self.bars.marks = seal[1].tolist() if seal else ()

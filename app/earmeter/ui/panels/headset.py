@@ -17,7 +17,7 @@ _NOTE = "estimates, and no certified fit test"
 
 
 class HeadsetPanel(TimelinePanel):
-    title, place = "Quality and fit", (1, 1)
+    title, place, works = "Quality and fit", (1, 1), ("Monitor", "Fit")
 
     @staticmethod
     def suits(context: Context) -> bool:

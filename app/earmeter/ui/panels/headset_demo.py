@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QSizePolicy
+from PySide6.QtWidgets import QComboBox, QGridLayout, QSizePolicy
 
 from earmeter.sources.demo import HeadsetDemo
 from earmeter.sources.demo_scripts import CONDITIONS
 from earmeter.ui.panels.demo_panel import DemoPanel
 from earmeter.ui.state.context import Context
-from earmeter.ui.widgets import button, label, row
+from earmeter.ui.widgets import CheckBox, button, label, row
 from earmeter_dsp.enhance.processor import Parameter
 
 _STAGES = "canceller", "extender"
@@ -33,17 +33,15 @@ class HeadsetDemoPanel(DemoPanel):
         self.noise = QComboBox()
         self.noise.addItems(HeadsetDemo.noises)
         self.noise.activated.connect(lambda index: self.demo.steer(noise=index))
-        self.talking = QCheckBox("The wearer talks")
+        self.talking = CheckBox("The wearer talks")
         self.talking.clicked.connect(lambda on: self.demo.steer(talking=on))
         self.stages = {
-            f"{s}.on": QCheckBox(s.capitalize())
+            f"{s}.on": CheckBox(s.capitalize())
             for s in _STAGES
             if f"{s}.on" in context.tuning.values
         }
         for address, box in self.stages.items():
-            box.clicked.connect(
-                lambda on, address=address: context.tuning.set({address: float(on)})
-            )
+            box.clicked.connect(partial(self._switch, address))
         groups = (
             (label("The paper's five conditions"), steps),
             (
@@ -61,9 +59,13 @@ class HeadsetDemoPanel(DemoPanel):
         self.body.addStretch(3)
         self._values: object = None
 
+    def _switch(self, address: str, on: bool) -> None:
+        self.demo.steer()  # it is no longer the condition that was playing
+        self.context.tuning.set({address: float(on)})
+
     def step_to(self, name: str) -> None:
         step, tuning = CONDITIONS[name], self.context.tuning
-        self.demo.steer(step.caption, **step.settings)
+        self.demo.play(step)
         tuning.set({address: on for address, on in step.chain.items() if address in tuning.values})
 
     def follow(self) -> None:

@@ -26,7 +26,7 @@ def _listener(rig: Rig) -> str:
 
 
 class IntelligibilityPanel(TimelinePanel):
-    title, place = "Intelligibility", (1, 1)
+    title, place = "Intelligibility", (1, -1)
 
     @staticmethod
     def suits(context: Context) -> bool:
@@ -44,7 +44,10 @@ class IntelligibilityPanel(TimelinePanel):
             Trace(f"{KEY}.left", c.blue, 1.3),
             Trace(f"{KEY}.right", c.orange, 1.3),
         ]
-        tiles = [Tile(context, trace.key, trace.colour) for trace in traces]
+        # In the demo, the two estimates that its captions speak of lead.
+        large = (KEY, f"{KEY}.better-ear") if STEMS_KEY in context.titles else ()
+        traces.sort(key=lambda trace: trace.key not in large)
+        tiles = [Tile(context, t.key, t.colour, size=1.6 if t.key in large else 1) for t in traces]
         self.fill(tiles, Timeline(context, [Scale("Per cent", 0, 1, 0.25, 100)], traces, band=KEY))
         self._keys = [
             key for key in context.titles if key.startswith(KEY) and key not in self.tiles

@@ -1,8 +1,9 @@
 """What every panel has: a heading, a place in the window, and a table to export."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, get_args
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette, QResizeEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
@@ -14,7 +15,8 @@ from earmeter.ui.state.context import Context
 from earmeter.ui.widgets import Text, label, row
 from earmeter_dsp.core import HOP_MS
 
-Work = Literal["Monitor", "Tune"]
+Work = Literal["Monitor", "Tune", "Fit"]
+WORKS: tuple[Work, ...] = get_args(Work)
 Rows = Iterable[Sequence[object]]
 
 _ROOM_FOR_A_SENTENCE = 270
@@ -28,6 +30,8 @@ class Panel(QWidget):
     """Its column (controls, timelines, details) and its row. Panels in one place get tabs."""
     works: ClassVar[tuple[Work, ...]] = ("Monitor",)
     """The kinds of work in whose layout it starts open."""
+    width_share: ClassVar[float] = 0
+    """Of the window, if its column needs more than usual."""
 
     def __init__(self, context: Context, subtitle: str = "") -> None:
         super().__init__()
@@ -64,6 +68,9 @@ class Panel(QWidget):
         if self.context.history.count:
             self.refresh(self.context.view.number)
 
+    def as_figure(self) -> None:
+        """Turn this copy of a panel into a figure that can stand alone."""
+
     def table(self) -> Rows:
         """What it shows, with a header row first."""
         raise NotImplementedError
@@ -84,14 +91,30 @@ class TimelinePanel(Panel):
         self.tiles, self.timeline = {tile.key: tile for tile in tiles}, timeline
         measure = self.context.measure(tiles[0].key)
         self.sentence = Text(measure.about and f"{measure.title}: {measure.about}", 11, 2)
-        self.body.addLayout(row(*tiles))
+        numbers = row()
+        for tile in tiles:
+            numbers.addWidget(tile, tile.minimumWidth(), Qt.AlignmentFlag.AlignBottom)
+        self.body.addLayout(numbers)
         self.body.addWidget(timeline.plot, 1)
         self.body.addWidget(self.sentence)
         self.setMinimumHeight(theme.px(150))
         self._drawn: object = None
 
+    def as_figure(self) -> None:
+        self.timeline.label_time()
+        self.sentence.say("")
+        legend = row()
+        for tile, trace in zip(self.tiles.values(), self.timeline.canvas.traces, strict=False):
+            entry = label(f"{'- -' if trace.dashed else '—'} {tile.title}")
+            entry.setStyleSheet(f"color: {trace.colour}")
+            legend.addWidget(entry)
+        for tile in self.tiles.values():
+            tile.hide()
+        self.body.insertLayout(0, legend)
+
     def resizeEvent(self, _: QResizeEvent) -> None:  # noqa: N802
-        self.sentence.setVisible(self.height() > theme.px(_ROOM_FOR_A_SENTENCE))
+        roomy = self.height() > theme.px(_ROOM_FOR_A_SENTENCE)
+        self.sentence.setVisible(roomy and bool(self.sentence.text))
 
     def tick(self) -> None:
         """Repaint once the traces have moved by a quarter of a pixel."""
@@ -118,8 +141,12 @@ class TimelinePanel(Panel):
 
     def table(self) -> Iterator[Sequence[object]]:
         history, view = self.context.history, self.context.view
-        yield "time_s", *(name for key in self.exported_keys for name in (key, f"{key}.reason"))
+        banded = [key for key in self.exported_keys if key in history.intervals]
+        names = [name for key in self.exported_keys for name in (key, f"{key}.reason")]
+        yield "time_s", *names, *(f"{key}.{end}" for key in banded for end in ("low", "high"))
         for number in range(history.number_at(view.start_s), history.number_at(view.end_s) + 1):
             points = (history.point(key, number) for key in self.exported_keys)
             cells = (cell for p in points for cell in (p.value and round(p.value, 5), p.reason))
-            yield (number + 1) * HOP_MS / 1000, *cells
+            intervals = (history.interval(key, number) or (None, None) for key in banded)
+            ends = (end and round(end, 5) for low, high, *_ in intervals for end in (low, high))
+            yield (number + 1) * HOP_MS / 1000, *cells, *ends

@@ -2,14 +2,12 @@
 
 from functools import lru_cache
 
-from PySide6.QtWidgets import QCheckBox
-
 from earmeter.sources.demo import BinauralDemo
 from earmeter.ui.panels.demo_panel import DemoPanel
 from earmeter.ui.panels.panel import Rows
 from earmeter.ui.plots.head_view import AZIMUTHS_DEG, HeadView
 from earmeter.ui.state.context import Context
-from earmeter.ui.widgets import Text, row
+from earmeter.ui.widgets import CheckBox, Text, row
 from earmeter.weights import kemar
 from earmeter_dsp.binaural.benefit import benefits_db
 from earmeter_dsp.core import Doubles
@@ -27,7 +25,7 @@ def _benefits_db(talker_deg: float) -> Doubles:
 
 
 class SceneDemoPanel(DemoPanel):
-    title = "Binaural demo"
+    title, width_share = "Binaural demo", 0.36
 
     @staticmethod
     def suits(context: Context) -> bool:
@@ -36,7 +34,7 @@ class SceneDemoPanel(DemoPanel):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.head = HeadView(lambda sound, azimuth_deg: self.demo.steer(**{sound: azimuth_deg}))
-        self.second = QCheckBox("A second noise")
+        self.second = CheckBox("A second noise")
         self.second.clicked.connect(lambda on: self.demo.steer(second=on))
         self.body.addWidget(self.head, 1)
         self.body.addWidget(Text(_ABOUT, 11, 3))

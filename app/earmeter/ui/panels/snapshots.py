@@ -2,24 +2,18 @@
 
 from itertools import chain
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
-    QAbstractItemView,
     QComboBox,
-    QHeaderView,
     QLineEdit,
-    QTableWidget,
-    QTableWidgetItem,
 )
 
 from earmeter.engine.monitor import MOST_LABEL
 from earmeter.measures.measure import Measure
-from earmeter.text import printable
 from earmeter.tuning.state import Snapshot
 from earmeter.ui import theme
 from earmeter.ui.panels.panel import Rows, TuningPanel
 from earmeter.ui.state.context import Context
-from earmeter.ui.widgets import Text, button, label, row
+from earmeter.ui.widgets import Text, button, fill_table, label, plain_table, row
 
 _VERDICTS = {
     "better": ("B is better than A", "green"),
@@ -40,15 +34,7 @@ class SnapshotsPanel(TuningPanel):
         self.take = button("Take", self._take, "Keep these settings and their scores (N)")
         self._measures = [*context.tuning.measures, *context.tuning.opinions]
         self._names = [measure.name for measure in self._measures]
-        self.list = QTableWidget(0, 1 + len(self._names))
-        titles = [printable(measure.title) for measure in self._measures]
-        self.list.setHorizontalHeaderLabels(["Name", *titles])
-        self.list.verticalHeader().hide()
-        self.list.verticalHeader().setDefaultSectionSize(theme.px(22))
-        self.list.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.list.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-        self.list.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.list = plain_table(["Name", *(measure.title for measure in self._measures)])
         self.list.setMinimumHeight(theme.px(50))
         self.list.cellDoubleClicked.connect(
             lambda line, _: context.tuning.restore(self._shown[line])
@@ -75,13 +61,8 @@ class SnapshotsPanel(TuningPanel):
         if (snapshots := self.context.tuning.snapshots) is self._shown:
             return
         self._shown = snapshots
-        self.list.setRowCount(len(snapshots))
-        for line, snapshot in enumerate(snapshots):
-            for column, text in enumerate(
-                (snapshot.name, *(self._cell(snapshot, m) for m in self._measures))
-            ):
-                self.list.setItem(line, column, QTableWidgetItem(text))
-        self.list.scrollToBottom()
+        rows = [(s.name, *(self._cell(s, m) for m in self._measures)) for s in snapshots]
+        fill_table(self.list, rows)
         for box, back in ((self.a, 2), (self.b, 1)):
             box.clear()
             box.addItems([snapshot.name for snapshot in snapshots])

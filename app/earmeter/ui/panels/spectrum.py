@@ -40,5 +40,8 @@ class SpectrumPanel(Panel):
         levels_db, *last_band = (None,) if packed is None else unpacked_spectrum(packed)
         self.map.display(levels_db, history.point(key, number).reason, *last_band)
 
+    def as_figure(self) -> None:
+        self.map.fades = False
+
     def table(self) -> Rows:
         return self.map.table()

@@ -27,7 +27,9 @@ class SrmrPanel(TimelinePanel):
         return bool(_names(context))
 
     def __init__(self, context: Context) -> None:
-        super().__init__(context, "dotted: held · red: masked by noise · grey: gap")
+        super().__init__(
+            context, "band: the spread by words alone · dotted: last value · red: masked"
+        )
         names, c = _names(context), theme.colours
         first = next(iter(names.values()))
         others = ", ".join(dict.fromkeys(name for name in names.values() if name != first))
@@ -47,4 +49,4 @@ class SrmrPanel(TimelinePanel):
             for (key, name), colour in zip(names.items(), cycle(c.traces))
         ]
         tiles = [Tile(context, trace.key, trace.colour) for trace in traces]
-        self.fill(tiles, Timeline(context, scales, traces))
+        self.fill(tiles, Timeline(context, scales, traces, band=traces[0].key))

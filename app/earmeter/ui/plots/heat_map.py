@@ -39,6 +39,8 @@ class HeatMap:
             [[(SPEECH_BANDS / 2, "speech"), (SPEECH_BANDS, "÷"), (6, "distortion")]]
         )
         self.levels: Floats | Doubles | None = None
+        self.fades = True
+        """Whether a spectrum that is no longer fresh is pale."""
         self.display(None, "")
 
     def describe(self, metric: Metric, sample_rate: int, levels_db: tuple[float, float]) -> None:
@@ -59,7 +61,7 @@ class HeatMap:
         self, levels: Floats | Doubles | None, reason: str | None, last_band: int = MODULATION_BANDS
     ) -> None:
         self.image.setVisible(levels is not None)
-        self.image.setOpacity(0.55 if reason else 1)
+        self.image.setOpacity(0.55 if reason and self.fades else 1)
         self.absence.setVisible(levels is None)
         self.absence.setPlainText(reason or "")
         self.last_band.setVisible(last_band < MODULATION_BANDS)

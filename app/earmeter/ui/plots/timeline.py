@@ -60,6 +60,12 @@ class Timeline:
         self.plot.getViewBox().geometryChanged.connect(self._place)
         self._rescale()
 
+    def label_time(self) -> None:
+        """The window has no room for this under every timeline."""
+        bottom = self.plot.getAxis("bottom")
+        theme.style_axis(bottom, "Time (min:s)")
+        bottom.setHeight(theme.px(2 * AXIS_HEIGHT + 2))
+
     def _place(self) -> None:
         box = self.plot.mapFromScene(self.plot.getViewBox().sceneBoundingRect()).boundingRect()
         self.canvas.setGeometry(

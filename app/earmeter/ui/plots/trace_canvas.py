@@ -34,6 +34,7 @@ _FRESH = np.array([reason is None for reason in REASONS])
 _HELD = np.array([reason is Reason.HELD for reason in REASONS])
 _TICKS_S = 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800
 _DRAG_PX = 4
+_FIGURE_RATIO = 3.0  # pixels of a figure's backdrop and band, for each one on screen
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,8 @@ class TraceCanvas(QWidget):
             self._draw_marks(painter)
 
     def _picture(self) -> QImage:
-        history, view, ratio = self._context.history, self._context.view, self.devicePixelRatioF()
+        history, view = self._context.history, self._context.view
+        ratio = _FIGURE_RATIO if self.as_vectors else self.devicePixelRatioF()
         shape = max(1, round(self._floor * ratio)), max(1, round(self.width() * ratio))
         if self._pixels.shape != shape:
             self._pixels = np.empty(shape, np.uint32)
@@ -139,6 +141,7 @@ class TraceCanvas(QWidget):
     def _draw_vectors(self, painter: QPainter) -> None:
         """Draw the traces as paths. This is slow, but an exported SVG needs it."""
         history, view = self._context.history, self._context.view
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         numbers = np.arange(history.number_at(view.start_s), history.number_at(view.end_s) + 1)
         for trace in reversed(self.traces):
             values, codes = (

@@ -8,20 +8,25 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
-from earmeter.ui.panels.panel import Panel, Work
+from earmeter.ui.panels.panel import Panel
 
 _WIDTHS = 0.22, 0.49, 0.29  # of the three columns
 
 
 class DockArea(QMainWindow):
-    """It is arranged once: for some `work`, from a saved `state`, or else with every panel open.
+    """It is arranged once: from a saved `state`, or else with the `opened` panels in their places.
 
     Another arrangement takes a new area. When docks that the user has moved are removed and
     restored in place, Qt keeps pointers to their old layout items, and crashes on the next click.
     """
 
     def __init__(
-        self, parent: QWidget, panels: Sequence[Panel], work: Work | None, state: bytes | None
+        self,
+        parent: QWidget,
+        panels: Sequence[Panel],
+        opened: Sequence[Panel],
+        in_tabs: bool,
+        state: bytes | None = None,
     ) -> None:
         super().__init__(parent)
         self.setWindowFlags(Qt.WindowType.Widget)
@@ -38,16 +43,21 @@ class DockArea(QMainWindow):
             panel.show()
             panel.bar.show()
         # A hidden panel is a tab of those in its place, so that it comes back there.
-        panels = sorted(panels, key=lambda panel: (panel.place, work not in panel.works))
-        places = [list(group) for _, group in groupby(panels, lambda p: p.place if work else p)]
+        panels = sorted(panels, key=lambda panel: (panel.place, panel not in opened))
+        places = [list(group) for _, group in groupby(panels, lambda p: p.place if in_tabs else p)]
+        self._widths = dict(enumerate(_WIDTHS))
+        if in_tabs:
+            self._widths |= {p.place[0]: p.width_share for p in opened if p.width_share}
+        elif len(opened) < len(panels):
+            self._widths = dict.fromkeys(self._widths, 1)
         self._columns: dict[int, list[QDockWidget]] = {}
         self._lay_out(places)
         for panel, dock in self.docks.items():
-            dock.setVisible(work is None or work in panel.works)
+            dock.setVisible(panel in opened)
         for first, *_ in places:
             self.docks[first].raise_()
         self._restored = bool(state and self.restoreState(state))
-        self._is_usual, self._shared_out = work is not None and not self._restored, b""
+        self._is_usual, self._shared_out = in_tabs and not self._restored, b""
 
     def changed_state(self) -> bytes | None:
         """What to make this arrangement again from, unless it is the usual one for its work."""
@@ -92,8 +102,8 @@ class DockArea(QMainWindow):
             for column, docks in self._columns.items()
             if (kept := [dock for dock in docks if not (dock.isHidden() or dock.isFloating())])
         }
-        whole = sum(_WIDTHS[column] for column in shown)
-        widths = [round(self.width() * _WIDTHS[column] / whole) for column in shown]
+        whole = sum(self._widths[column] for column in shown)
+        widths = [round(self.width() * self._widths[column] / whole) for column in shown]
         self.resizeDocks([docks[0] for docks in shown.values()], widths, Qt.Orientation.Horizontal)
         for docks in shown.values():
             self.resizeDocks(

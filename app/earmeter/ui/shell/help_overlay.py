@@ -14,6 +14,11 @@ _MOUSE = (
     "A click on a big number sets its alerts. A grey number is held, and ≈ marks an uncertain one. "
     "Drag a panel by its title; its ⋮ saves or hides it."
 )
+_EARS = {
+    "Both ears, Better ear and From the stems": "Better ear takes the clearer ear in each band. "
+    "Both ears adds what comparing them gains. From the stems, in the demo, is the same model on "
+    "speech and noise kept apart, which the others can only estimate.",
+}
 
 
 class HelpOverlay(QWidget):
@@ -36,7 +41,7 @@ class HelpOverlay(QWidget):
         scores.setSpacing(theme.px(2))
         scores.addWidget(label("The scores", size=16))
         built_in = (placed.measure for placed in load_rig("both").live_measures.values())
-        for title, about in {m.title: m.about for m in built_in if m.about}.items():
+        for title, about in ({m.title: m.about for m in built_in if m.about} | _EARS).items():
             scores.addStretch(1)
             scores.addWidget(label(title, size=13))
             scores.addWidget(Text(about, 13, 2, "text"))

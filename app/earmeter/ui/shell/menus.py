@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
@@ -14,11 +13,11 @@ from earmeter.settings.rig_files import load_rig
 from earmeter.sources.choice import Choice
 from earmeter.sources.demo_scripts import CONDITIONS
 from earmeter.tuning.search import TRIALS
-from earmeter.ui.controls.hearing_dialog import HearingDialog
 from earmeter.ui.controls.listening_bar import ListeningBar
 from earmeter.ui.controls.recording_bar import RecordingBar
 from earmeter.ui.panels.headset_demo import HeadsetDemoPanel
 from earmeter.ui.panels.panel import Work
+from earmeter.ui.shell.dialogs import Dialogs
 from earmeter.ui.shell.panel_area import PanelArea
 from earmeter.ui.state.context import Context
 from earmeter.ui.state.sessions import Sessions
@@ -41,7 +40,7 @@ class Commands(NamedTuple):
     present: Callable[[], None]
     toggle_help: Callable[[], None]
     escape: Callable[[], None]
-    say: Callable[[str], None]
+    dialogs: Dialogs
 
 
 def _entries(to: Commands, window: QMainWindow) -> dict[str, list[_Entry]]:
@@ -64,16 +63,6 @@ def _entries(to: Commands, window: QMainWindow) -> dict[str, list[_Entry]]:
             Plan(Choice("tour" if kind == "tour" else "demo", scene), load_rig(scene))
         )
 
-    def ask_hearing() -> None:
-        sessions = to.sessions
-        if not sessions.plan.rig.ears:
-            to.say("Hearing counts for intelligibility, which needs two ears")
-            return
-        apply = partial(sessions.choose, sessions.plan.choice)
-        dialog = HearingDialog(window, sessions.plan.rig, sessions.attenuation_db, apply)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.open()
-
     def next_condition() -> None:
         if panel := (area := to.panel_area()) and area.findChild(HeadsetDemoPanel):
             names = list(CONDITIONS)
@@ -85,18 +74,21 @@ def _entries(to: Commands, window: QMainWindow) -> dict[str, list[_Entry]]:
     return {
         "&File": [
             ("Set up the input", "U", to.set_up),
-            ("The listener's hearing…", "", ask_hearing),
+            ("Calibrate…", "K", to.dialogs.calibrate),
+            ("The listener's hearing…", "", to.dialogs.hearing),
             ("Open a file…", "Ctrl+O", to.open_file),
             ("Open a recording…", "", to.open_recording),
             ("Start or stop recording", "R", to.recording.toggle),
             (f"Save the last {RECENT_S} s", "S", to.recording.save_last),
             ("Add a marker", "M", to.recording.mark),
+            ("Make a report…", "", to.dialogs.report),
             ("Keep recordings in…", "", to.recording.choose_folder),
             ("Quit", "Ctrl+Q", window.close),
         ],
         "&View": [
             ("Monitor", "1", partial(to.switch_to, "Monitor")),
             ("Tune", "2", partial(to.switch_to, "Tune")),
+            ("Check a fit", "3", partial(to.switch_to, "Fit")),
             (
                 "Pause, or go back to live",
                 "Space",
@@ -132,6 +124,8 @@ def _entries(to: Commands, window: QMainWindow) -> dict[str, list[_Entry]]:
                 tuning(lambda c: c.tuner.start(c.tuning.measures[0], TRIALS, 0)),
             ),
             ("Undo", "Ctrl+Z", running(lambda c: c.tuning.undo())),
+            ("Load a plug-in…", "", to.dialogs.load_plugin),
+            ("Load the plug-ins again", "Ctrl+R", to.sessions.load_plugins),
         ],
         "&Demo": [
             ("Headset", "", partial(demo, "demo", "headset")),

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QDockWidget, QMenu, QToolButton, QVBoxLayout, QWid
 
 from earmeter.ui.controls.saving import save_as
 from earmeter.ui.panels import PANELS
-from earmeter.ui.panels.panel import Panel, Work
+from earmeter.ui.panels.panel import WORKS, Panel, Work
 from earmeter.ui.shell.dock_area import DockArea
 from earmeter.ui.shell.export import KINDS, export
 from earmeter.ui.state.context import Context
@@ -22,10 +22,9 @@ class PanelArea(QWidget):
         self._shown: dict[Panel, object] = {}
         for panel in self._panels:
             panel.heading.addWidget(self._menu_button(panel))
-        self.works: list[Work] = [
-            w for w in ("Monitor", "Tune") if any(p.works == (w,) for p in self._panels)
-        ]
+        self.works: list[Work] = [w for w in WORKS if any(p.works == (w,) for p in self._panels)]
         self.work: Work = work if work in self.works else "Monitor"
+        self._focus: tuple[str, ...] = ()
         self._column = QVBoxLayout(self)
         self._column.setContentsMargins(0, 0, 0, 0)
         self._area = self._new_area(every_panel=False)
@@ -60,6 +59,12 @@ class PanelArea(QWidget):
         """Every panel in sight at once, with no tabs."""
         self._arrange(every_panel=True)
 
+    def focus_on(self, titles: tuple[str, ...]) -> None:
+        """Show only these panels, side by side. With none, the usual layout is back."""
+        if titles != self._focus:
+            self._focus = titles
+            self._arrange()
+
     def discard(self) -> None:
         self._area.discard()
         self.hide()
@@ -79,8 +84,13 @@ class PanelArea(QWidget):
         self._area = self._new_area(every_panel)
 
     def _new_area(self, every_panel: bool) -> DockArea:
-        state = None if every_panel else self._context.preferences.layouts.get(self._key)
-        area = DockArea(self, self._panels, None if every_panel else self.work, state)
+        focus = [panel for panel in self._panels if panel.title in self._focus]
+        if every_panel or focus:
+            area = DockArea(self, self._panels, focus or self._panels, in_tabs=False)
+        else:
+            opened = [panel for panel in self._panels if self.work in panel.works]
+            state = self._context.preferences.layouts.get(self._key)
+            area = DockArea(self, self._panels, opened, in_tabs=True, state=state)
         self._column.addWidget(area)
         return area
 
@@ -101,5 +111,5 @@ class PanelArea(QWidget):
 
     def _export(self, panel: Panel, kind: str) -> None:
         name = f"{panel.title.lower().replace(' ', '-')}.{kind}"
-        write = partial(export, self.docks[panel], panel, kind=kind)
+        write = partial(export, panel, kind=kind)
         save_as(self, f"Save {panel.title}", name, f"*.{kind}", write, self._context.say)

@@ -1,5 +1,6 @@
 """The main window: it lays out its parts, and moves each of them on once a frame."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
@@ -16,13 +17,14 @@ from earmeter.ui.controls.picker import Picker
 from earmeter.ui.controls.recording_bar import RecordingBar
 from earmeter.ui.controls.setup_view import SetupView
 from earmeter.ui.controls.time_bar import TimeBar
-from earmeter.ui.panels.panel import Work
+from earmeter.ui.panels.panel import WORKS, Work
 from earmeter.ui.plots import raster
+from earmeter.ui.shell.dialogs import Dialogs
 from earmeter.ui.shell.help_overlay import HelpOverlay
 from earmeter.ui.shell.menus import Commands, add_menus
 from earmeter.ui.shell.message_line import MessageLine
 from earmeter.ui.shell.panel_area import PanelArea
-from earmeter.ui.state.context import Context
+from earmeter.ui.state.context import Context, Request
 from earmeter.ui.state.job import Job
 from earmeter.ui.state.preferences import Preferences
 from earmeter.ui.state.sessions import Sessions
@@ -30,6 +32,7 @@ from earmeter.ui.widgets import button, row
 
 FRAME_MS = 32
 
+_FRAME = QSize(16, 48)  # for the title bar and the borders that a window manager adds
 _PRESENTING_SIZE = QSize(1200, 640)  # what has to fit, at the larger scale
 
 
@@ -44,7 +47,7 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)  # a click beside a box gives the keys back
         if not self.restoreGeometry(self.preferences.geometry):
-            self.resize(QSize(1440, 880).boundedTo(self.screen().availableSize()))
+            self.resize(QSize(1440, 880).boundedTo(self.screen().availableSize() - _FRAME))
         self.panel_area: PanelArea | None = None
         self.time_bar: TimeBar | None = None
         self.help: HelpOverlay | None = None
@@ -58,8 +61,7 @@ class Window(QMainWindow):
         self._setting_up: tuple[Choice, Rig | None] = self.sessions.plan.choice, None
         self.recording = RecordingBar(self.preferences, self.message.flash)
         self.listening = ListeningBar(self.preferences, self.message.flash)
-        works: tuple[Work, ...] = "Monitor", "Tune"
-        self.works = {w: button(w, partial(self.switch_to, w), checkable=True) for w in works}
+        self.works = {w: button(w, partial(self.switch_to, w), checkable=True) for w in WORKS}
         self.offer = button("No microphone was found: open a file…", self.open_file)
         self.tools, page = QWidget(), QWidget()
         self.tools.setLayout(
@@ -75,13 +77,14 @@ class Window(QMainWindow):
         self.setCentralWidget(page)
         self.setup.hide()
         self.offer.hide()
+        self.dialogs = Dialogs(self, self.sessions, self.recording, self.message.flash)
         self._actions = add_menus(
             self,
             Commands(
                 self.sessions, self.recording, self.listening, lambda: self.panel_area,
                 self.set_up, self.open_file, self.open_recording, self.switch_to,
                 self.change_theme, self.present, self.toggle_help, self.escape,
-                self.message.flash,
+                self.dialogs,
             ),
         )  # fmt: skip
         self._connect()
@@ -100,6 +103,9 @@ class Window(QMainWindow):
         self.setup.scan_wanted.connect(self.scan)
         self.sessions.opening.connect(self._opening)
         self.sessions.began.connect(self._began)
+        self.sessions.rechained.connect(self._rechained)
+        # A panel that asks may be deleted by the answer, so its click has to end first.
+        self.sessions.asked.connect(self._answer, Qt.ConnectionType.QueuedConnection)
         self.sessions.stopping.connect(self._stopping)
         self.sessions.failed_to_open.connect(self._failed_to_open)
 
@@ -180,6 +186,8 @@ class Window(QMainWindow):
         self.sessions.poll(self._show)
 
     def _show(self) -> None:
+        if self.panel_area and self.context and self.presenting:
+            self.panel_area.focus_on(self.context.session.focus)
         for part in (self.setup, self.panel_area, self.time_bar, self.listening, self.recording):
             if part:
                 part.tick()
@@ -200,6 +208,20 @@ class Window(QMainWindow):
         if plan.rig.origin == "tuning" or processors_among(plan.rig.plugins):
             self._work = "Tune"
         self._build()
+
+    def _rechained(self) -> None:
+        self._clear()
+        self._work = "Tune"
+        self._build()
+
+    def _answer(self, request: Request) -> None:
+        answers: dict[Request, Callable[[], None]] = {
+            "calibrate": self.dialogs.calibrate,
+            "report": self.dialogs.report,
+            "load": self.dialogs.load_plugin,
+            "reload": self.sessions.load_plugins,
+        }
+        answers[request]()
 
     def _stopping(self) -> None:
         self._clear()

@@ -3,16 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from earmeter.engine.session import Session
 from earmeter.measures.measure import Measure
 from earmeter.settings.rig import Rig
 from earmeter.tuning.state import TuningState
+from earmeter.ui.state.fit_log import FitLog
 from earmeter.ui.state.history import History
 from earmeter.ui.state.preferences import Preferences
+from earmeter.ui.state.recent_hops import RecentHops
 from earmeter.ui.state.time_view import TimeView
 from earmeter.ui.state.tuner import Tuner
+
+Request = Literal["calibrate", "report", "load", "reload"]
 
 
 @dataclass
@@ -24,6 +28,10 @@ class Context:
     preferences: Preferences
     say: Callable[[str], None]
     """Shows a passing message."""
+    fits: FitLog
+    recent: RecentHops
+    ask: Callable[[Request], None]
+    """Asks the window to open one of its dialogs."""
 
     @property
     def rig(self) -> Rig:

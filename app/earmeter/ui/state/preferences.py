@@ -30,6 +30,10 @@ class Preferences(msgspec.Struct):
     """The roles of each device that has been used."""
     calibrations: dict[str, dict[int, float]] = {}
     """The calibration of each device that has one, by channel."""
+    matchings: dict[str, dict[str, float]] = {}
+    """The same for the matching of an earpiece's two microphones."""
+    target_db: float = 15
+    """Of the fit check."""
     theme: Literal["dark", "light"] = "dark"
     geometry: bytes = b""
     layouts: dict[str, bytes] = {}
@@ -66,12 +70,22 @@ class Preferences(msgspec.Struct):
 
     def calibrated(self, device: str, rig: Rig) -> Rig:
         """The rig with this device's remembered calibration, for channels that have none."""
+        rig = rig.matched(self.matchings.get(device, {}) | rig.matched_channels)
         return rig.calibrated(self.calibrations.get(device, {}) | rig.offsets_db)
 
     def keep_calibration(self, device: str, rig: Rig) -> None:
-        if rig.offsets_db:
+        if rig.offsets_db or rig.matched_channels:
             self.calibrations[device] = self.calibrations.get(device, {}) | rig.offsets_db
+            self.matchings[device] = self.matchings.get(device, {}) | rig.matched_channels
             self.save()
+
+    def forget_calibration(self, device: str, rig: Rig) -> None:
+        """Of the channels that the rig uses."""
+        for number in rig.channels.values():
+            self.calibrations.get(device, {}).pop(number, None)
+        for inner, outer in rig.earpieces:
+            self.matchings.get(device, {}).pop(f"{rig.channels[inner]},{rig.channels[outer]}", None)
+        self.save()
 
     def use(self, choice: Choice, rig: Rig) -> None:
         self.choice, self.preset, self.channels = choice, rig.origin, rig.channels

@@ -12,9 +12,11 @@ from earmeter.sources.demo import BinauralDemo
 from earmeter.sources.recording import Recording, recorded_wiring
 from earmeter.sources.stems_estimate import StemsEstimate
 from earmeter.tuning.state import TuningState
+from earmeter.ui.state.fit_log import FitLog
 from earmeter.ui.state.history import History
 from earmeter.ui.state.job import Job
 from earmeter.ui.state.preferences import Preferences
+from earmeter.ui.state.recent_hops import RecentHops
 
 
 class SessionThread:
@@ -34,6 +36,7 @@ class SessionThread:
         self._preferences, self._warm_up = preferences, warm_up
         self.plan, self.note = plan, f"Opening {plan.choice.title}…"
         self.running: tuple[Session, TuningState, History] | None = None
+        self.fits, self.recent = FitLog(plan.rig), RecentHops()
         self._stopped = threading.Event()
         self.job = Job(lambda: self._run(plan, real_time, adapt))
 
@@ -68,6 +71,9 @@ class SessionThread:
             TuningState(session),
             History([*session.monitor.titles, *source.known], session.monitor.measures),
         )
+        self.fits = FitLog(rig)
+        session.add(lambda: self.fits)
+        session.add(lambda: self.recent)
         plan.outlets.connect(session, tuning)
         self.running = session, tuning, history
         for reading in session.readings():

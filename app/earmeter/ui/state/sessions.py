@@ -4,10 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from msgspec import structs
 from PySide6.QtCore import QObject, Signal
 
+from earmeter.errors import InputError
 from earmeter.outputs import forget_files
 from earmeter.plan import Plan
+from earmeter.settings.plugins import files_of, measures_among, reloaded
 from earmeter.settings.rig import Rig
 from earmeter.settings.rig_files import load_rig
 from earmeter.sinks.recorder import Recorder
@@ -30,6 +33,10 @@ class Sessions(QObject):
     began = Signal()
     """Its audio runs, and it has a `context`."""
     stopping = Signal()
+    rechained = Signal()
+    """The session goes on, with other parameters."""
+    asked = Signal(str)
+    """A panel has made a `Request`."""
     failed_to_open = Signal(str)
     ended = Signal(str)
     """The source has ended, with this error if any."""
@@ -80,6 +87,50 @@ class Sessions(QObject):
         same = (choice, rig.origin) == (self.plan.choice, self.plan.rig.origin)
         self.switch(Plan(choice, self._with_tuned_values(rig) if same else rig, start_s=start_s))
 
+    def calibrate(self, rig: Rig) -> None:
+        """Go on with this rig's calibration, which takes the place of the one that was kept."""
+        if self.context and self.plan.choice.kind == "device" and self.may_stop():
+            self._preferences.forget_calibration(self.context.session.source.name, rig)
+        self.choose(self.plan.choice, rig, self._place_s)
+
+    def load_plugins(self, *more: Path) -> None:
+        """Read the plug-ins' files again, and any `more`. If one is faulty, nothing changes.
+
+        Processors are swapped while the audio and any loop go on. A measure needs a new session.
+        """
+        rig, context = self.plan.rig, self.context
+        if not (more or files_of(rig.plugins)):
+            self._say("No plug-in has been loaded from a file")
+            return
+        if not self.may_stop():
+            return
+        try:
+            plugins = reloaded(rig.plugins, more)
+            chain = (context.rig if context else rig.with_chain()).chain
+            kept = {s: {} if s in rig.plugins else v for s, v in chain.items()}
+            kept = {s: values for s, values in kept.items() if s in plugins or s not in rig.plugins}
+            new = load_rig(structs.replace(rig, plugins={}, chain={}), plugins=plugins, chain=kept)
+        except InputError as error:
+            self._say(f"Not loaded: {error}")
+            return
+        has_measures = measures_among(plugins) or measures_among(rig.plugins)
+        if context and context.rig.enhancers.kinds and new.enhancers.kinds and not has_measures:
+            context.tuner.cancel()
+            context.tuning.rechain(new)
+            self.plan = replace(self.plan, rig=context.rig)
+            self.rechained.emit()
+        else:
+            values = context.tuning.values_for(new.enhancers) if context else {}
+            self.switch(Plan(self.plan.choice, new.with_values(values), start_s=self._place_s))
+        self._say(f"Loaded {', '.join(plugins)}")
+
+    @property
+    def _place_s(self) -> float:
+        """Where a file has got to, if it has not ended."""
+        context = self.context
+        playing = context and self.plan.choice.kind == "file" and not context.session.ended
+        return context.history.end_s if context and playing else 0
+
     def play(self, paths: list[str]) -> None:
         """Switch to a file, a recording, or the tracks of one take."""
         if paths:
@@ -87,7 +138,7 @@ class Sessions(QObject):
             rig, before = self.plan.rig, self.plan.choice
             if before.kind != "file" or recording_at(Path(before.name)):
                 # The calibration was of other microphones, and the listener's hearing needs one.
-                rig = load_rig(rig, calibration={}, audiogram={}, protector={})
+                rig = load_rig(rig, calibration={}, matching={}, audiogram={}, protector={})
             self.switch(Plan(Choice("file", first, None, tuple(tracks)), rig), adapt=True)
 
     def seek(self, time_s: float) -> None:
@@ -134,7 +185,10 @@ class Sessions(QObject):
         (session, tuning, history), self.plan = thread.running, thread.plan
         tuning.keep(self._snapshots)
         view = TimeView(history)
-        self.context = Context(session, tuning, history, view, self._preferences, self._say)
+        self.context = Context(
+            session, tuning, history, view, self._preferences, self._say, thread.fits,
+            thread.recent, self.asked.emit,
+        )  # fmt: skip
         if self.plan.choice.kind == "device":
             self._preferences.keep_calibration(session.source.name, self.plan.rig)
             if self.plan.duration_s is None:  # a timed run is no set-up to come back to
