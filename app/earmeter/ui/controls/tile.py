@@ -57,8 +57,8 @@ class Tile(QWidget):
     def display(self, point: Point, status: str, unsure: bool = False) -> None:
         passed = alert(self._context, self.key, point.value)
         # "Held" beside an attenuation would read as "the seal holds".
-        reason = "last value" if point.reason is Reason.HELD else point.reason or ""
-        reason = reason.partition(":")[0]
+        held = point.reason is Reason.HELD
+        reason = "last value" if held else (point.reason or "").partition(":")[0]
         reason = self._note if self._note and point.value is not None else reason
         mark = "≈" if unsure or point.fill < _SURE_FILL else ""
         number = "–" if point.value is None else mark + self._measure.text(point.value)
