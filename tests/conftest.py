@@ -19,7 +19,8 @@ if not os.environ.get("DISPLAY"):
 
 @pytest.fixture(autouse=True)
 def _own_settings(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+    for name in ("XDG_CONFIG_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(name, str(tmp_path_factory.mktemp("config")))
     monkeypatch.setenv("JACK_NO_START_SERVER", "1")
 
 
@@ -45,7 +46,7 @@ def command(tmp_path):
             cwd=tmp_path,
             env={k: v for k, v in os.environ.items() if k not in hidden} | variables,
             capture_output=True,
-            text=True,
+            encoding="utf-8",
             timeout=200,
             check=False,
         )

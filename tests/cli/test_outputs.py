@@ -68,3 +68,10 @@ def test_of_two_recordings_in_one_folder_the_second_is_refused(exists, overwrite
     assert "another recording has taken" in recorders[1].problem
     assert Recording(folder).header.device.endswith("a.wav")
     assert (AudioFile(folder).whole()[:, 0] == signals.speech(2)).all()
+
+
+def test_any_name_can_be_written_and_redirected_text_is_utf_8(command, wav, tmp_path):
+    source = wav("Québec/耳.wav", signals.speech(2))
+    command("enhance", source, "Québec/née.flac")
+    table = command("score", "Québec", "--format", "csv", PYTHONIOENCODING="cp1252").stdout
+    assert ("née.flac" in table, "耳.wav" in table) == (True, True)

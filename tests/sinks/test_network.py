@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from contextlib import closing, contextmanager
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,10 +16,14 @@ from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import build_msg
 
 import earmeter
+from earmeter.engine.block import Block
+from earmeter.engine.reading import Reading
 from earmeter.engine.session import Session
 from earmeter.plan import Outlets
 from earmeter.settings.rig_files import load_rig
+from earmeter.sinks.lsl import LslOut
 from earmeter.sources.choice import Choice
+from earmeter.sources.clock_check import ClockCheck
 from earmeter.sources.file import AudioFile
 from earmeter.sources.osc import endpoint
 from tests import signals, sound_card
@@ -72,6 +77,32 @@ def test_parameters_markers_and_snapshots_come_in(wav, port):
     assert session.monitor.values["canceller.step"] == 0.001
 
 
+def test_markers_come_as_pd_and_max_send_them(wav, port):
+    with listening(AudioFile(wav("a.wav", signals.noisy_headset(30))), port) as (_, readings, send):
+        for atoms in ((3.0,), ("plug", "B", 0.1), ()):
+            send(message("marker", *atoms))
+        send(b"/earmeter/marker\0\0\0\0")  # with no type tags at all
+        signals.wait_for(lambda: len(events(readings)) == 4)
+    assert [name for _, name, _ in events(readings)] == ["3", "plug B 0.1", "Marker", "Marker"]
+
+
+def test_lsl_stamps_a_reading_with_the_time_of_its_capture_however_late_it_is_pushed():
+    import pylsl
+
+    outlet, pushed = LslOut({}, 16000, network=False), []
+    outlet._outlets = [SimpleNamespace(push_sample=lambda _, stamp_s: pushed.append(stamp_s))] * 2
+    clock, start_s, lsl_start_s = (
+        ClockCheck(16000),
+        time.perf_counter() - 5,
+        pylsl.local_clock() - 5,
+    )
+    for number, late_s in enumerate((0.001, 0.04, 0.2, 0.01), 1):
+        clock.lost(1024, start_s + 0.064 * number + late_s, False)
+        outlet.block(Block(np.zeros((1024, 1), np.float32), captured_s=clock.captured_s))
+        outlet.reading(Reading(0.064 * number, (), (), 0, ()))
+    np.testing.assert_allclose(np.array(pushed) - lsl_start_s, 0.064 * np.arange(1, 5), atol=0.03)
+
+
 def test_bad_and_flooding_packets_change_nothing_and_lose_no_audio(pulse, port, caplog):
     random, good = np.random.default_rng(0), message("set/extender/gain_db", -3.0)
     bad = [
@@ -79,10 +110,7 @@ def test_bad_and_flooding_packets_change_nothing_and_lose_no_audio(pulse, port, 
             message("set/extender/gain_db", v)
             for v in (99.0, float("nan"), float("inf"), "loud", b"x")
         ),
-        *(
-            message(path, 1.0)
-            for path in ("set/extender/volume", "set/*/on", "set", "quit", "marker")
-        ),
+        *(message(path, 1.0) for path in ("set/extender/volume", "set/*/on", "set", "quit")),
         message("set/extender/gain_db"),
         message("set/extender/gain_db", 1.0, 2.0),
         message("marker", "x" * 1000),

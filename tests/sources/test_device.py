@@ -17,7 +17,7 @@ from earmeter.plan import Plan
 from earmeter.settings.rig_files import load_rig
 from earmeter.sources.choice import Choice
 from earmeter.sources.clock_check import ClockCheck
-from earmeter.sources.devices import Device, find_device, list_devices
+from earmeter.sources.devices import list_devices
 from earmeter.ui.shell.window import Window
 from tests import signals, sound_card
 from tests.sound_card import RATE
@@ -96,25 +96,6 @@ def test_no_audio_is_lost_while_the_window_holds_the_gil(monkeypatch, qtbot, cap
     assert np.ptp(heard) > 0.1
     np.testing.assert_array_equal(heard[200:], heard[:-200])
     assert heard.size / RATE > elapsed_s - 0.3
-
-
-DEVICES = [
-    Device(0, "USB Audio", "ALSA", 2, 48000, False),
-    Device(1, "USB Audio", "JACK", 2, 48000, False),
-    Device(2, "USB Audio Pro 1", "ALSA", 8, 48000, True),
-]
-
-
-@pytest.mark.parametrize(
-    ("name", "index"), [("1", 1), ("pro", 2), ("default", 2), ("usb audio (jack)", 1)]
-)
-def test_a_device_is_found_by_number_name_or_part_of_one(name, index):
-    assert find_device(name, DEVICES).index == index
-
-
-def test_an_ambiguous_name_lists_its_candidates():
-    with pytest.raises(earmeter.InputError, match=r"0: USB Audio \(ALSA\), 1: USB Audio \(JACK\)$"):
-        find_device("USB Audio", DEVICES)
 
 
 def losses(arrivals_s):

@@ -1,3 +1,4 @@
+import sys
 from typing import Annotated
 
 from typer import Option
@@ -7,22 +8,29 @@ from earmeter.cli.common import TableFormat, say
 
 def devices(
     outputs: Annotated[bool, Option("--outputs", help="List the outputs instead.")] = False,
+    every: Annotated[bool, Option("--all", help="Once for each host API, ASIO too.")] = False,
     style: TableFormat = "table",
 ) -> None:
     """List the audio inputs."""
     from earmeter.sinks.rows import print_rows
-    from earmeter.sources.devices import list_devices
+    from earmeter.sources.devices import ASIO, each_once, list_devices
+
+    found = list_devices(outputs)
+    if not every:
+        found = each_once(found)
+    elif sys.platform == "win32":
+        found += [device for device in list_devices(outputs, asio=True) if device.host_api == ASIO]
 
     rows = [
         {
-            "number": device.index,
+            "number": None if device.host_api == ASIO else device.index,  # those go by name
             "name": device.name,
             "host_api": device.host_api,
             "channels": device.channels,
             "rate_hz": device.sample_rate,
             "default": device.default,
         }
-        for device in list_devices(outputs)
+        for device in found
     ]
     print_rows(rows, style)
     if not rows:

@@ -41,7 +41,7 @@ class Pesq(_Intrusive):
     limits = 1, 4.65
 
     def __init__(self, band: str = "") -> None:
-        extras.require("evaluate", "pesq")
+        extras.require("pesq", "pesq")
         self._band, self.name = band, f"pesq-{band}" if band else "pesq"
         self.title = self.name.upper()
 

@@ -24,6 +24,11 @@ _FORMATS = {
 _MOST_WAV_SAMPLES = 1_000_000_000
 
 
+def _name(path: Path) -> str | bytes:
+    """soundfile opens any name on Windows only as text, and elsewhere only as bytes."""
+    return str(path) if os.name == "nt" else os.fsencode(path)
+
+
 def write_audio(path: Path, pieces: Iterable[Floats], sample_rate: int) -> float:
     """All or nothing. Returns the dB by which it was lowered, if its format would have clipped."""
     if path.suffix.lower() not in _FORMATS:
@@ -39,7 +44,7 @@ def write_audio(path: Path, pieces: Iterable[Floats], sample_rate: int) -> float
         with (
             replacing(path) as partial,
             soundfile.SoundFile(
-                os.fsencode(partial), "w", sample_rate, 1, subtype, format=container
+                _name(partial), "w", sample_rate, 1, subtype, format=container
             ) as file,
         ):
             for chunk in spool:

@@ -15,7 +15,7 @@ from earmeter.errors import InputError
 from earmeter.measures.hops import Hops
 from earmeter.settings.rig import ENHANCED
 from earmeter.sources.audio_process import AudioProcess
-from earmeter.sources.devices import Device, find_device, list_devices
+from earmeter.sources.devices import Device, named_device
 from earmeter_dsp.core import HOP_S, Floats
 from earmeter_dsp.resample import Resampler
 from earmeter_dsp.safe_level import CEILING, HowlWatch, SafeLevel
@@ -69,8 +69,7 @@ class Playback(Sink):
 
     def _run(self) -> None:
         try:
-            devices = list_devices(output=True, stopped=self._closed)
-            device = find_device(self._name, devices, "output")
+            device = named_device(self._name, output=True, stopped=self._closed)
             settings = asdict(device) | {"channels": min(2, device.channels)}
             with AudioProcess("play", output=True, **settings) as self._process:
                 self._process.answer(self._closed)

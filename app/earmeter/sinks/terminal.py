@@ -8,7 +8,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from earmeter.engine.reading import Reading
+from earmeter.engine.reading import Reading, sound_levels
 from earmeter.engine.session import Session
 from earmeter.measures.score import Score
 from earmeter.sinks.recorder import Recorder
@@ -39,7 +39,7 @@ def _view(session: Session, reading: Reading) -> RenderableType:
             ProgressBar(
                 _METER_RANGE_DB, height, 32, complete_style="red" if level.clipped else "green"
             ),
-            "" if level.spl_db is None else f"{level.spl_db:.0f} dB SPL",
+            sound_levels(level),
         )
     heading = (
         f"{printable(session.source.name)}   {reading.time_s:.1f} s   dropouts: {reading.dropouts}"

@@ -20,7 +20,6 @@ _ANSWER_S = 15.0
 class Packet(NamedTuple):
     data: bytes
     arrival_s: float
-    captured_s: float
     overflow: bool
 
 
@@ -34,7 +33,9 @@ class AudioProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,  # Ctrl-C is for the parent
+            # Ctrl-C is for the parent. The first is for POSIX, and the second for Windows.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         self._answers: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self.packets: queue.SimpleQueue[Packet | None] = queue.SimpleQueue()
@@ -80,9 +81,9 @@ class AudioProcess:
         pipe = cast(IO[bytes], self._process.stdout)
         self._answers.put(pipe.readline())
         while len(header := pipe.read(HEADER.size)) == HEADER.size:
-            size, *facts = HEADER.unpack(header)
+            size, arrival_s, overflow = HEADER.unpack(header)
             if len(data := pipe.read(size)) == size:
-                self.packets.put(Packet(data, *facts))
+                self.packets.put(Packet(data, arrival_s, overflow))
         self.packets.put(None)
 
     def __enter__(self) -> Self:

@@ -9,7 +9,7 @@ from earmeter.engine.block import Source
 from earmeter.settings.rig import Rig
 from earmeter.sources.demo import demo
 from earmeter.sources.device import DeviceSource
-from earmeter.sources.devices import find_device, list_devices
+from earmeter.sources.devices import named_device
 from earmeter.sources.file import AudioFile
 from earmeter.sources.folders import recording_at
 from earmeter.sources.recording import Recording
@@ -33,7 +33,7 @@ class Choice:
     def open(self, rig: Rig | None = None, stopped: threading.Event | None = None) -> Source:
         """Find the source. Nothing is captured until its blocks are asked for."""
         if self.kind == "device":
-            device = find_device(self.name, list_devices(stopped=stopped))
+            device = named_device(self.name, stopped=stopped)
             channels = max(rig.channels.values()) if rig else 2
             return DeviceSource(device, channels, self.sample_rate, stopped)
         if self.kind != "file":

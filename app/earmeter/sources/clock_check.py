@@ -19,6 +19,14 @@ class ClockCheck:
         self._stretch_end_s = inf
         self._lags_s = [inf]  # the least of each recent stretch
 
+    @property
+    def captured_s(self) -> float:
+        """When the last sample so far was taken, free of the jitter with which blocks arrive.
+
+        Several hosts give a converter's own times wrongly, so this counts samples.
+        """
+        return self._samples / self._rate + min(self._lags_s[-2:])
+
     def lost(self, samples: int, arrival_s: float, flagged: bool) -> int | None:
         """Take a block. Return the samples now known to be lost: 0 for some, None for none."""
         self._samples += samples

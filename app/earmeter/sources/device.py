@@ -40,7 +40,7 @@ class DeviceSource(Source):
         stopped: threading.Event | None = None,
     ) -> None:
         """`channels` is how many to ask a sound server for, if it will not say what it has."""
-        self.name = device.label
+        self.name, self._note = device.label, ""
         # Asked for fewer channels than it has, a driver may mix them, so all are opened.
         own: dict[str, Any] = asdict(device)
         if device.host_api == "ALSA" and device.channels >= _SERVER_CHANNELS:
@@ -77,7 +77,7 @@ class DeviceSource(Source):
         """Blocks, and None each moment that it is away. Only the first failure is an error."""
         with AudioProcess("capture", **self._request) as process:
             try:
-                process.answer(stopped)
+                self._note = process.answer(stopped).get("note", "")
             except InputError as error:
                 raise InputError(f"cannot open {self.name}: {error}") from None
             yield from self._stream(process, stopped, returning=False)
@@ -87,7 +87,8 @@ class DeviceSource(Source):
                 stopped.wait(POLL_S)
             with suppress(InputError), AudioProcess("capture", **self._request) as process:
                 for _ in range(_ANSWER_POLLS):
-                    if process.poll() is not None:
+                    if (answer := process.poll()) is not None:
+                        self._note = answer.get("note", "")
                         yield from self._stream(process, stopped, returning=True)
                         break
                     yield None
@@ -96,6 +97,7 @@ class DeviceSource(Source):
         self, process: AudioProcess, stopped: threading.Event, returning: bool
     ) -> Iterator[Block | None]:
         clock, patience, late = ClockCheck(self.sample_rate), _FIRST_AUDIO_POLLS, False
+        trouble = "; ".join(filter(None, (self.advice, self._note)))
         while patience and not stopped.is_set():
             try:
                 packet = process.packets.get(timeout=POLL_S)
@@ -110,4 +112,4 @@ class DeviceSource(Source):
             samples = np.frombuffer(packet.data, np.float32).reshape(-1, self.channels)
             lost = clock.lost(len(samples), packet.arrival_s, packet.overflow)
             late = time.perf_counter() - packet.arrival_s > (_CAUGHT_UP_S if late else _BEHIND_S)
-            yield Block(samples, lost, trouble=self.advice, late=late, captured_s=packet.captured_s)
+            yield Block(samples, lost, trouble=trouble, late=late, captured_s=clock.captured_s)

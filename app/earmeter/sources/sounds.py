@@ -10,7 +10,7 @@ from earmeter.audio import Inspection
 from earmeter.errors import InputError
 from earmeter.sources.demo_sounds import NOISES
 from earmeter.sources.device import DeviceSource
-from earmeter.sources.devices import find_device, list_devices
+from earmeter.sources.devices import named_device
 from earmeter.sources.file import AudioFile
 from earmeter.sources.recording import speech_column
 from earmeter_dsp.core import Floats
@@ -33,7 +33,7 @@ def read_sound(path: Path, most_s: int | None = None) -> Floats:
 
 def record_voice(device: str) -> Floats:
     """A few seconds of an input's loudest channel, at 16 kHz."""
-    source, heard = DeviceSource(find_device(device, list_devices()), 1), list[Floats]()
+    source, heard = DeviceSource(named_device(device), 1), list[Floats]()
     with closing(source.blocks(threading.Event())) as blocks:
         while sum(map(len, heard)) < VOICE_S * source.sample_rate:
             if (block := next(blocks)).lost and block.trouble:

@@ -9,5 +9,5 @@ input closes, so it never outlives its parent.
 
 import struct
 
-HEADER = struct.Struct("<Idd?")
-"""Before each packet of float32: its bytes, its times of arrival and capture, and any overflow."""
+HEADER = struct.Struct("<Id?")
+"""Before each captured packet of float32: its bytes, its time of arrival, and any overflow flag."""

@@ -13,6 +13,9 @@ from earmeter.sources.child.capture import capture
 def _devices(sounddevice: Any, output: bool) -> list[dict[str, Any]]:
     found = []
     for api in sounddevice.query_hostapis():
+        default = sounddevice.default.device[int(output)]
+        if sys.platform == "win32":  # PortAudio's own default there is MME's
+            default = api["default_output_device" if output else "default_input_device"]
         for index in api["devices"]:
             with suppress(UnicodeDecodeError):  # one bad name must not hide the others
                 device = sounddevice.query_devices(index)
@@ -24,7 +27,7 @@ def _devices(sounddevice: Any, output: bool) -> list[dict[str, Any]]:
                             "host_api": api["name"],
                             "channels": channels,
                             "sample_rate": round(device["default_samplerate"]),
-                            "default": index == sounddevice.default.device[int(output)],
+                            "default": index == default,
                         }
                     )
     return found
@@ -36,21 +39,28 @@ def _end() -> NoReturn:
     os._exit(0)
 
 
-def _end_with_parent(playing: bool) -> None:
-    """Playback reads its audio from the standard input, and may be stuck while that closes."""
+def _end_with_parent(playing: bool, loaded: threading.Event) -> None:
+    """The standard input closes with the parent, but cannot always be read.
+
+    Playback takes its audio from there. And on Windows, a thread that waits on it can hang the
+    loading of a library.
+    """
     parent = os.getppid()
-    while playing and os.getppid() == parent:
-        time.sleep(0.5)
-    if not playing:
+    while (playing or not loaded.is_set()) and os.getppid() == parent:
+        time.sleep(0.2)
+    if os.getppid() == parent:
         os.read(0, 1)
     _end()
 
 
-def _serve(request: dict[str, Any], out: BinaryIO) -> None:
+def _serve(request: dict[str, Any], out: BinaryIO, loaded: threading.Event) -> None:
     def answer(**message: object) -> None:
+        loaded.set()
         out.write(json.dumps(message).encode() + b"\n")
         out.flush()
 
+    if request.get("host_api") == "ASIO":
+        os.environ["SD_ENABLE_ASIO"] = "1"
     try:
         import sounddevice
     except OSError:
@@ -58,13 +68,13 @@ def _serve(request: dict[str, Any], out: BinaryIO) -> None:
     devices = _devices(sounddevice, request["output"])
     if request["job"] == "list":
         return answer(devices=devices)
-    # Indices shift as devices come and go, so the index only chooses between namesakes.
+    # Indices shift as devices come and go. With a namesake gone, nothing says which one is left.
     identity = request["name"], request["host_api"]
     matches = [d["index"] for d in devices if (d["name"], d["host_api"]) == identity]
-    if not matches:
+    if len(matches) < request["namesakes"]:
         return answer(error="it is no longer there, or another program is using it")
     stream = {
-        "device": request["index"] if request["index"] in matches else matches[0],
+        "device": matches[request["place"]],
         "samplerate": request["sample_rate"],
         "channels": request["channels"],
         "dtype": "float32",
@@ -83,9 +93,10 @@ def _serve(request: dict[str, Any], out: BinaryIO) -> None:
 def main() -> None:
     request, out = json.loads(sys.argv[1]), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # sound libraries print
-    threading.Thread(target=_end_with_parent, args=(request["job"] == "play",), daemon=True).start()
+    loaded, playing = threading.Event(), request["job"] == "play"
+    threading.Thread(target=_end_with_parent, args=(playing, loaded), daemon=True).start()
     try:
-        _serve(request, out)
+        _serve(request, out, loaded)
     finally:
         _end()  # closing a stream can hang for minutes
 

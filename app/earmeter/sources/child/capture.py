@@ -8,8 +8,7 @@ from collections.abc import Callable
 from typing import Any, BinaryIO
 
 from earmeter.sources.child import HEADER, sound_server
-
-_MOST_AGE_S = 2.0
+from earmeter.sources.child.modes import opened
 
 
 def capture(
@@ -21,14 +20,9 @@ def capture(
 ) -> None:
     """Until the sound server, if there is one, loses the source that the request names."""
     packets: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    rate = settings["samplerate"]
 
-    def copy(data: Any, frames: int, times: Any, status: Any) -> None:
-        now_s, last_s = time.perf_counter(), times.inputBufferAdcTime + frames / rate
-        # A host that does not know when its converter ran gives 0, or a time on another clock.
-        age_s = times.currentTime - last_s
-        captured_s = now_s - (age_s if 0 < age_s < _MOST_AGE_S else 0)
-        header = HEADER.pack(len(data), now_s, captured_s, status.input_overflow)
+    def copy(data: Any, frames: int, _: object, status: Any) -> None:
+        header = HEADER.pack(len(data), time.perf_counter(), status.input_overflow)
         packets.put(header + bytes(data))
 
     def watch() -> None:
@@ -38,15 +32,14 @@ def capture(
     source: str = request.get("source", "")
     if source:
         os.environ["PULSE_SOURCE"] = source
-    stream = sounddevice.RawInputStream(**settings, callback=copy)
-    stream.start()
+    _stream, note = opened(sounddevice, settings, request["host_api"], copy)  # it has to be kept
     if request["job"] == "probe":
         return answer(**sound_server.recorded_source())
     if source:
         threading.Thread(target=watch, daemon=True).start()
         if sound_server.recorded_source().get("source") != source:
             return answer(error="the sound server offers another microphone in its place")
-    answer()
+    answer(note=note)
     while packet := packets.get():
         out.write(packet)
         out.flush()

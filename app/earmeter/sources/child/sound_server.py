@@ -9,9 +9,15 @@ from typing import Any
 _FAILURES = OSError, ValueError, LookupError, subprocess.SubprocessError
 
 
+def _untranslated() -> dict[str, str]:
+    """In other locales pactl translates its formats and writes decimal commas, even in JSON."""
+    return os.environ | {"LC_ALL": "C"}
+
+
 def _listed(what: str) -> Any:
     command = ["pactl", "--format=json", "list", what]
-    return json.loads(subprocess.run(command, capture_output=True, timeout=3, check=True).stdout)
+    done = subprocess.run(command, capture_output=True, timeout=3, check=True, env=_untranslated())
+    return json.loads(done.stdout)
 
 
 def recorded_source() -> dict[str, Any]:
@@ -37,7 +43,7 @@ def wait_for_removal(name: str) -> bool:
             ["pactl", "subscribe"],
             stdout=subprocess.PIPE,
             text=True,
-            env=os.environ | {"LC_ALL": "C"},
+            env=_untranslated(),
         )
         index = {source["name"]: source["index"] for source in _listed("sources")}[name]
         return f"Event 'remove' on source #{index}\n" in (watcher.stdout or ())

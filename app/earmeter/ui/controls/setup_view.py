@@ -95,9 +95,9 @@ class SetupView(QWidget):
         """`devices` is None while they are looked for. `rig` is the one in use with `wanted`."""
         ordered = sorted(devices or (), key=lambda device: not device.default)
         self._choices = [Choice("device", device.label) for device in ordered]
-        named = wanted.kind == "device" and any(
-            wanted.name.lower() in d.label.lower() for d in ordered
-        )
+        # It may be one of these through another host API.
+        name = wanted.name.rpartition(" (")[0] or wanted.name
+        named = wanted.kind == "device" and any(name.lower() in d.label.lower() for d in ordered)
         if named or (wanted.kind == "file" and os.path.exists(wanted.name)):
             self._choices = list(dict.fromkeys((wanted, *self._choices)))
         self._current = (wanted, rig) if rig else None

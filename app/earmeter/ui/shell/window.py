@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QMainWindow, QVBoxLayout, QWidget
 from earmeter.settings.plugins import processors_among
 from earmeter.settings.rig import Rig
 from earmeter.sources.choice import Choice
-from earmeter.sources.devices import Device, list_devices
+from earmeter.sources.devices import Device, each_once, list_devices
 from earmeter.ui import theme
 from earmeter.ui.controls.listening_bar import ListeningBar
 from earmeter.ui.controls.picker import Picker
@@ -131,7 +131,9 @@ class Window(QMainWindow):
         self.set_up()
 
     def scan(self) -> None:
-        self._scanning = self._scanning or Job(lambda: (list_devices(), list_devices(output=True)))
+        self._scanning = self._scanning or Job(
+            lambda: (each_once(list_devices()), each_once(list_devices(output=True)))
+        )
 
     def open_file(self) -> None:
         self.sessions.play(

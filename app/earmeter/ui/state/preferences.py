@@ -12,7 +12,7 @@ from earmeter.outputs import replacing
 from earmeter.settings.rig import Rig
 from earmeter.settings.rig_files import load_rig
 from earmeter.sources.choice import Choice
-from earmeter.sources.devices import list_devices
+from earmeter.sources.devices import each_once, list_devices
 
 
 def _path() -> Path:
@@ -97,7 +97,7 @@ class Preferences(msgspec.Struct):
 def first_choice() -> tuple[Choice, Rig]:
     """With no window to ask in: the default microphone, or the demo if there is none."""
     with suppress(InputError):
-        for device in list_devices():
+        for device in each_once(list_devices()):
             if device.default:
                 return Choice("device", device.label), load_rig("single")
     return Choice("demo", "headset"), load_rig("headset")
