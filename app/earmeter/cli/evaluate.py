@@ -31,7 +31,7 @@ def evaluate(
     """Compare metrics with a listening test.
 
     Repeat --metric and --column for more. With neither, it takes quality, srmr-iem and srmr-norm,
-    and PESQ and STOI if every file has a reference.
+    and STOI if every file has a reference. With the pesq extra, PESQ is among them too.
     """
     extras.require("evaluate", "matplotlib", "yaml")
     from earmeter.engine.compiling import compilation_note

@@ -11,10 +11,11 @@ import numpy as np
 from earmeter.errors import InputError
 from earmeter.lab.agreement import FIGURES, Agreement, agreement
 from earmeter.lab.ratings import Rated, read_ratings
-from earmeter.measures.measure import Measure
+from earmeter.measures.measure import REFERENCE, Measure
 from earmeter.offline.measured_file import MeasuredFile
 from earmeter.settings.catalogue import load_measure, load_measures
 from earmeter.sources.recording import scored_column
+from earmeter.tuning.opinions import installed_measures
 from earmeter_dsp.srmr.ratio import Ratio
 
 
@@ -37,7 +38,7 @@ def _result(path: Path, measure: Measure) -> Any:
 
 
 class Evaluation:
-    """With no metric or column named: ours, and PESQ and STOI if every file has a reference."""
+    """With no metric or column named: ours, and PESQ and STOI where they can run."""
 
     def __init__(
         self,
@@ -49,8 +50,9 @@ class Evaluation:
     ) -> None:
         self._table, self.rated = read_ratings(path, columns, config)
         if not metrics and not columns:
-            intrusive = ("pesq", "stoi") if all(item.reference for item in self.rated) else ()
-            metrics = ("quality", "srmr-iem", "srmr-norm", *intrusive)
+            roles = [REFERENCE] * all(item.reference for item in self.rated)
+            intrusive = installed_measures(("pesq", "stoi"), roles)
+            metrics = ("quality", "srmr-iem", "srmr-norm", *(one.name for one in intrusive))
         self._measures = load_measures(metrics, plugins)
         if both := {measure.name for measure in self._measures} & {*columns}:
             raise InputError(f"'{both.pop()}' is named both as a metric and as a column")
