@@ -2,6 +2,7 @@
 
 import csv
 import os
+import sys
 import time
 from functools import cache
 from pathlib import Path
@@ -21,6 +22,11 @@ from earmeter.weights import kemar
 RATE = 16000
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("EARMETER_DATA", ROOT.parent / "shared" / "data"))
+
+
+def not_on_windows(what):
+    return pytest.mark.skipif(sys.platform == "win32", reason=f"Windows has no {what}")
+
 
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the research data is not at hand")
 

@@ -34,8 +34,10 @@ def commands(page):
 def users_files(wav, tmp_path):
     """What the examples take to be at hand."""
     worn, (speech, noise) = signals.noisy_headset(6), signals.scene(60, 0)
+    worn = np.vstack((worn[: 2 * RATE], worn))  # enough noise alone for a fit check
     sounds = {
         "take": worn,
+        "second": worn / 2,
         "mix": speech + noise,
         "s": speech,
         "n": noise,
@@ -71,7 +73,7 @@ def users_files(wav, tmp_path):
         wav(f"clean/{number}.wav", clean := np.roll(signals.speech(3), number * RATE))
         wav(f"old/{number}.wav", clean + signals.white(3, 0.003))
         wav(f"new/{number}.wav", clean + signals.white(3, 0.0001))
-    (tmp_path / "soft_clip.py").write_text(blocks("tuning.md", "python")[0])
+    (tmp_path / "soft_clip.py").write_text(blocks("plug-ins.md", "python")[0])
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)])

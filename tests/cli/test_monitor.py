@@ -2,7 +2,6 @@ import csv
 import io
 import json
 import os
-import pty
 import signal
 import subprocess
 import sys
@@ -46,8 +45,9 @@ def test_with_no_display_the_demo_says_so_and_uses_the_terminal(command, variabl
     assert "intelligibility 0.9" in done.stdout or "intelligibility 1.00" in done.stdout
 
 
+@signals.not_on_windows("pseudo-terminal")
 def test_a_terminal_gets_the_live_view():
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     shown = b""
     variables = os.environ | {"TERM": "xterm", "COLUMNS": "100"}
     with subprocess.Popen(
@@ -63,6 +63,7 @@ def test_a_terminal_gets_the_live_view():
     assert b"warming up" in shown
 
 
+@signals.not_on_windows("such signals")
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, None])
 def test_a_signal_or_a_closed_pipe_ends_it_quietly(ending):
     with subprocess.Popen(

@@ -144,6 +144,7 @@ def test_the_canceller_adds_nothing_when_the_noise_outside_is_not_what_leaks_in(
 
 
 @needs_data
+@pytest.mark.thorough
 def test_the_canceller_on_real_speech_and_noise():
     data, random = corpus("test"), np.random.default_rng(0)
     assert check_canceller.simulated(data, 20, random, talks=(False, False))["short by"] <= 3

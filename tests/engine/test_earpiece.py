@@ -48,6 +48,7 @@ def test_in_real_noise_a_lost_seal_raises_the_alarm_within_3_s_of_silence():
 
 
 @needs_data
+@pytest.mark.thorough
 def test_ten_minutes_of_talk_in_changing_noise_raise_no_alarm_and_read_one_attenuation():
     faults = Faults(gain_db=-20, offset_ms=12, hum_db=-35)
     alarms, swings_db = check_headset.unchanged_fit(

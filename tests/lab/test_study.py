@@ -133,6 +133,7 @@ def test_a_saved_model_predicts_what_scikit_learn_does(kind, tmp_path):
     ("design", "inputs", "sizes"),
     [(("mel16", "bbe"), 16, [32, 64, 32, 1]), (("critical", "pooled"), 50, [128, 128, 128, 1])],
 )
+@pytest.mark.thorough
 def test_the_network_has_the_papers_layers_and_learns(design, inputs, sizes):
     x = np.random.default_rng(0).normal(0, 10, (700, 1)) + np.random.default_rng(1).normal(
         0, 3, (700, inputs)

@@ -19,7 +19,11 @@ def blind(audio, **options):
 @needs_data
 @pytest.mark.parametrize(
     ("room", "with_reference", "most"),
-    [("none", False, 0.06), ("simulated", False, 0.09), ("none", True, 0.04)],
+    [
+        ("none", False, 0.06),
+        pytest.param("simulated", False, 0.09, marks=pytest.mark.thorough),
+        pytest.param("none", True, 0.04, marks=pytest.mark.thorough),
+    ],
 )
 def test_unseen_talkers_noises_and_heads_are_scored_as_their_stems_are(room, with_reference, most):
     random, count = np.random.default_rng(len(room)), 60 if with_reference else 300

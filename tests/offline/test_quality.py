@@ -31,6 +31,7 @@ def test_it_follows_pesq_and_the_order_of_the_papers_conditions():
 
 @needs_data
 @pytest.mark.parametrize("kind", damage.GRADED, ids=lambda kind: kind.__name__)
+@pytest.mark.thorough
 def test_it_falls_steadily_as_damage_grows(kind):
     scores = check_quality.as_damage_grows(kind)
     assert np.all(np.diff(scores) < 0)

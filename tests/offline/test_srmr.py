@@ -32,6 +32,7 @@ def test_scores_match_the_table(metric):
 
 
 @needs_data
+@pytest.mark.thorough
 @pytest.mark.parametrize("metric", TABULATED)
 def test_the_reference_matches_the_table(metric):
     assert errors_against_the_table(reference.srmr, metric).max() <= 1e-4

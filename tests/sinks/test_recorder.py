@@ -220,6 +220,10 @@ def test_past_4_gb_it_becomes_rf64(tmp_path):
     assert AudioFile(tmp_path / "a.wav").duration_s == frames / 48000
 
 
+KILL = 9  # Windows has no name for it
+
+
+@signals.not_on_windows("limit on a file's size")
 def test_a_full_disk_stops_the_recording_but_not_the_monitor(tmp_path, wav):
     source = wav("a.wav", signals.noisy_headset())
     Session(AudioFile(source), load_rig("headset")).prepare(print)
@@ -258,7 +262,7 @@ def test_a_folder_that_vanishes_stops_it_with_a_warning(tmp_path):
     assert Recording(tmp_path / "moved").duration_s >= early[-1].time_s
 
 
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM, "closed pipe"])
+@pytest.mark.parametrize("ending", [KILL, signal.SIGINT, signal.SIGTERM, "closed pipe"])
 def test_however_it_ends_the_recording_opens_and_no_process_is_left(ending, pulse, tmp_path):
     arguments = "monitor", "--device", "headset", "--record", tmp_path / "take", "--format", "json"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -267,7 +271,7 @@ def test_however_it_ends_the_recording_opens_and_no_process_is_left(ending, puls
         monitor.stdout.close() if ending == "closed pipe" else monitor.send_signal(ending)
         status = monitor.wait(20)
         assert monitor.stderr.read().splitlines()[-1].startswith("earmeter: recording in")
-    assert status == {signal.SIGKILL: -9, "closed pipe": 1}.get(ending, 0)
-    assert Recording(tmp_path / "take").duration_s >= heard_s - 0.3 * (ending == signal.SIGKILL)
+    assert status == {KILL: -9, "closed pipe": 1}.get(ending, 0)
+    assert Recording(tmp_path / "take").duration_s >= heard_s - 0.3 * (ending == KILL)
     assert replayed(tmp_path / "take").startswith((tmp_path / "take/readings.csv").read_text())
     assert signals.wait_for(lambda: not sound_card.audio_processes())

@@ -146,11 +146,13 @@ def test_the_same_speech_tells_settings_apart_and_a_setting_from_itself_never():
 
 @needs_data
 @pytest.mark.parametrize("same_talker", [True, False])
+@pytest.mark.thorough
 def test_a_setting_against_itself_on_other_speech_cannot_be_told(same_talker):
     assert check_tuning.undecided(Quality(), "test", same_talker) >= 0.9
 
 
 @needs_data
+@pytest.mark.thorough
 def test_tuning_helps_by_judges_that_have_the_clean_speech():
     rows = check_tuning.gains("quality")
     pesq, stoi, estoi = ([row[name] for row in rows] for name in ("pesq_wb", "stoi", "estoi"))

@@ -21,7 +21,8 @@ SUITE = (
 # Qt's own plug-in for Windows aborts under Wine, which passes on no variable of Qt's.
 PYTEST = """import os, sys, pytest
 os.environ.update(QT_QPA_PLATFORM="offscreen", QT_QPA_FONTDIR="Z:/usr/share/fonts/truetype/dejavu")
-sys.exit(pytest.main(["-q", "-p", "no:cacheprovider", "--timeout=900", *sys.argv[1:]]))"""
+OLD_TYPER = "ignore::DeprecationWarning"
+sys.exit(pytest.main(["-q", "--timeout=900", "-W", OLD_TYPER, *sys.argv[1:]]))"""
 
 
 def main(arguments):
