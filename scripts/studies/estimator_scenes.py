@@ -80,7 +80,10 @@ def _switched(sound: Floats, random: Generator, off_db: float) -> Floats:
 
 def _noise(data: Corpus, place: Place) -> Spectra:
     random = place.random
-    sound, wiring = noises.any_noise(data, SIZE, random, voices=False), random.random()
+    # Noises that leave most of the speech clear must not pass for the work of a noise reducer.
+    sparse = pick((noises.rumble, noises.rumble, noises.knocks, *[None] * 6), random)
+    sound = sparse(data, SIZE, random) if sparse else noises.any_noise(data, SIZE, random, False)
+    wiring = random.random()
     if wiring < 0.08:  # not through a head at all: antiphasic, independent, or only in one ear
         others: list[Floats] = [
             -sound,
@@ -137,9 +140,9 @@ def _place(split: Split, random: Generator) -> Place:
     head, kind = pick(corpus(split).heads, random), random.random()
     if kind < 0.2:
         return Place(head, 0, random, rooms.one_room(split, random))
-    if kind < 0.26:
+    if kind < 0.28:
         return Place(head, log_uniform(0.25, 9, random), random, plain=True)
-    return Place(head, log_uniform(0.15, 1.2, random) if kind < 0.52 else 0, random)
+    return Place(head, log_uniform(0.15, 1.2, random) if kind < 0.56 else 0, random)
 
 
 def _any_gains(random: Generator) -> hearing_devices.Gains:
@@ -214,6 +217,7 @@ def scenes(split: Split, random: Generator) -> Iterator[Scene]:
 
     for _ in range(PER_PLACE):
         kind = pick(("noise",) * 14 + ("alone",) * 3 + ("none",) * 2 + ("rival",) * 2, random)
+        kind = "alone" if place.plain and random.random() < 0.3 else kind
         chosen = random.choice(len(sources), pick((1, 1, 1, 1, 2, 3), random), replace=False)
         # Among talkers in several directions, the wanted one is the one in front.
         in_front = kind == "rival" or (chosen[0] == 7 and kind != "alone")

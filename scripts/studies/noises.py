@@ -132,6 +132,18 @@ def knocks(data: Corpus, size: int, random: Generator) -> Floats:
     )
 
 
+def rumble(data: Corpus, size: int, random: Generator) -> Floats:
+    """Wind, thunder and traffic: nearly all bass, in slow swells, over a faint hiss or clatter."""
+    corner_hz, order = log_uniform(30, 400, random), random.uniform(1, 3)
+    bass = _filtered(
+        random.standard_normal(size, np.float32),
+        lambda hz: np.asarray((1 + (hz / corner_hz) ** 2) ** (-order / 2), np.float32),
+    )
+    swell = np.exp(random.uniform(0, 1.5) * _wander(size, log_uniform(0.3, 6, random), random))
+    over = pick((steady, modulated, knocks, recorded), random)(data, size, random)
+    return unit(unit(bass * swell) + over * 10 ** -random.uniform(0.5, 2.5))
+
+
 def music(data: Corpus, size: int, random: Generator) -> Floats:
     beat = RATE_HZ * random.uniform(0.1, 0.4)
     sound = knocks(data, size, random) * pick((0, 0.3, 1), random)

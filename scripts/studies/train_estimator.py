@@ -137,8 +137,8 @@ def losses(p: Parameters, batch: Examples) -> dict[str, Any]:
     share, truth_db = batch.share.astype(jnp.float32), batch.effective_db
     weight = jnp.clip(count / 16, 0.1, 1) * batch.weight[:, None]
     error = _score(guess.effective_db) - _score(truth_db)
-    # To flatter a processor would rank it backwards, so that costs double.
-    cost = error**2 * jnp.where(batch.processed[:, None, None] & (error > 0), 2, 1)
+    # To flatter a processor would rank it backwards, so that costs treble.
+    cost = error**2 * jnp.where(batch.processed[:, None, None] & (error > 0), 3, 1)
     # The truth saturates, and a bound that lies beyond it is no error.
     bounds_db = jnp.minimum(guess.bounds_db, jnp.maximum(truth_db[..., 3:], USEFUL_DB - OFFSET_DB))
     miss_db = jnp.stack((batch.least_db, truth_db[..., 3]), axis=-1) - bounds_db

@@ -27,7 +27,7 @@ SRMR = "srmr"
 """The family."""
 FRAME_MS = FRAME_HOPS * HOP_MS
 
-_BY_THE_WORDS = 0.13  # the standard deviation of a 4 s score, as a share; see docs/measurements.md
+_BY_THE_WORDS = 0.13  # either way, as a share of a 4 s score; see docs/measurements.md
 _STEP_DB = 0.25  # of a packed spectrum, which has one byte for each energy
 _ABOUT = {
     "srmr-iem": "Slow speech rhythms over faster distortion, weighted for a sealed ear. "

@@ -74,6 +74,11 @@ def _lost(kept: Doubles) -> Doubles:
     return np.clip(1 - kept - _UNNOTICED_LOSS, 0, 0.99)
 
 
+def cost_db(kept: Doubles) -> Floats:
+    """What speech loses in any noise when it has kept only this share of its modulation."""
+    return np.minimum(_DB_FOR_LOSS * _lost(kept), _MOST_LOSS_DB).astype(np.float32)
+
+
 def smeared_db(snr_db: Floats, kept: Doubles) -> Floats:
     """The SNR of speech that has kept only this share of its modulation.
 
@@ -81,9 +86,8 @@ def smeared_db(snr_db: Floats, kept: Doubles) -> Floats:
     """
     if not (lost := _lost(kept).astype(np.float32)).any():
         return snr_db
-    cost_db = np.minimum(np.float32(_DB_FOR_LOSS) * lost, _MOST_LOSS_DB)
     floor = (lost / (1 - lost)) ** 3 * np.float32(10 ** (-_CEILING_DB / 10))
-    return np.asarray(-10 * np.log10(10 ** ((cost_db - snr_db) / 10) + floor))
+    return np.asarray(-10 * np.log10(10 ** ((cost_db(kept) - snr_db) / 10) + floor))
 
 
 def kept_at_ceiling(snr_db: Doubles) -> Doubles:

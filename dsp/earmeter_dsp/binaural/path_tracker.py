@@ -16,7 +16,7 @@ _SAMPLES_A_HOP = 4 * RATE_HZ  # that steps of a fit may work through; a hop take
 _MEMORY = 0.975
 _SURE, _LARGE, _WRONG_BANDS = 12.0, 0.35, 8
 _FAINT = 0.02  # speech over noise: under this, a wrong path would not show
-_RECENT = RATE_HZ  # about as long as it takes to notice a move
+_RECENT = RATE_HZ // 2  # it takes at least this long to notice a move
 
 
 class Separated(NamedTuple):

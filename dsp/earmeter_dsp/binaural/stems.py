@@ -96,7 +96,7 @@ def _evidence(
         source,
         band_snrs(*_mel(stems)),
         effective_db,
-        (0, 0) if source == "stems" else _reference_doubt_db(effective_db[3]),
+        (0, 0) if source == "stems" else _reference_doubt_db(effective_db[3], transfer),
         means[:, :2],
         audible=source == "stems" or effective_db[3] > AUDIBLE_DB,
         identical=bool(left + right - 2 * cross < _SAME * (left + right)),
@@ -105,9 +105,11 @@ def _evidence(
     )
 
 
-def _reference_doubt_db(effective_db: float) -> tuple[float, float]:
+def _reference_doubt_db(effective_db: float, transfer: Doubles | None) -> tuple[float, float]:
     """A little beyond the 5th and 95th percentile of the error on the validation split."""
     below, above = (
         np.interp(effective_db, (-9, 0, 9), db) for db in ((1.0, 0.5, 0.25), (1.6, 1.5, 0.9))
     )
-    return float(below), float(above)
+    # In a room, the stems alone give only a guess at the harm that a reference measures.
+    room_db = 0 if transfer is None else distortion.cost_db(distortion.kept_modulation(transfer))
+    return float(below + 0.5 * np.mean(room_db)), float(above + 0.8 * np.mean(room_db))

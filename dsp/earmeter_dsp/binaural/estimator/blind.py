@@ -88,7 +88,7 @@ def _head(x: Floats, hidden_weights: Floats, last_weights: Floats) -> Floats:
     return out
 
 
-def guess(weights: Weights, rows: Floats) -> formulas.Guess:
+def guess(weights: Weights, rows: Floats, hedge: bool = False) -> formulas.Guess:
     """From the rows of the hops in which the talker was heard."""
     count = len(rows)
     fill = np.array(min(1, count / FULL_WINDOW), np.float32)
@@ -96,4 +96,4 @@ def guess(weights: Weights, rows: Floats) -> formulas.Guess:
         rows.swapaxes(0, 1), np.full(count, 1 / count, np.float32), fill
     )
     head, harm = (_head(x, *layers) for layers in weights.heads)
-    return formulas.corrected(snrs_db, effective_db, head, harm, hedge=False)
+    return formulas.corrected(snrs_db, effective_db, head, harm, hedge)

@@ -99,7 +99,7 @@ def _powers(rows: Floats) -> Doubles:
 def kept_by_guess(weights: Weights, rows: Floats) -> Doubles:
     """The share of its modulation that a speech stem seems to have kept, (2 ears, 16)."""
     heard = rows[talker_hops(rows[NOTES])]
-    return guess(weights, heard).kept.astype(np.float64) if len(heard) else UNHARMED
+    return guess(weights, heard, hedge=True).kept.astype(np.float64) if len(heard) else UNHARMED
 
 
 def from_blind(weights: Weights, rows: Floats) -> Evidence:
