@@ -66,6 +66,7 @@ def test_limits_set_the_exit_status(builds, command):
     assert "as in quality=60" in command("score", "a", "--at-most", "60", status=2).stderr
 
 
+@signals.not_on_windows("< in a file name")
 def test_a_file_without_its_namesake_is_named_and_the_page_keeps_names_as_text(
     builds, command, wav, tmp_path
 ):

@@ -38,6 +38,7 @@ def test_a_file_logs_the_readings_of_the_api_as_json_and_csv(command, wav):
     assert table[-1][f"{KEY}.reason"] == "held"
 
 
+@signals.not_on_windows("X display to lose")
 @pytest.mark.parametrize("variables", [{}, {"DISPLAY": ":8765"}], ids=["none", "stale"])
 def test_with_no_display_the_demo_says_so_and_uses_the_terminal(command, variables):
     done = command("demo", "--scene", "binaural", "--duration", 3, **variables)
@@ -88,7 +89,7 @@ def test_the_first_compilation_is_announced(command, wav, tmp_path):
     [
         (["monitor"], "either --device"),
         (["monitor", "--file", "absent.wav"], "absent.wav: no such file"),
-        (["monitor", "--file", "empty.wav"], "empty"),
+        (["monitor", "--headless", "--file", "empty.wav"], "empty"),
         (["monitor", "--file", "a.wav", "--channels", "iem=2"], "no channel 2 for the role iem"),
         (["monitor", "--file", "a.wav", "--preset", "studio"], "no rig preset 'studio'"),
         (["monitor", "--file", "a.wav", "--duration", "-1"], "duration"),

@@ -23,7 +23,10 @@ def contents(folder):
         "monitor --file R --record R/again",
         "monitor --file takes/in.wav --record takes",
         "monitor --file R --screenshot R/events.csv",
-        "headset takes/in.wav --save-metric link.wav",
+        pytest.param(
+            "headset takes/in.wav --save-metric link.wav",
+            marks=signals.not_on_windows("symbolic links for every user"),
+        ),
         "headset R --plot R/spectra.png",
         "headset takes/in.wav --plot x.png --save-metric x.png",
         "enhance takes/in.wav hard.wav",

@@ -71,6 +71,7 @@ def test_a_bad_input_keeps_its_row_and_the_rest_go_on(command, wav, tmp_path):
     assert "7 of 8 inputs" in done.stderr
 
 
+@signals.not_on_windows("control codes in a file name")
 def test_file_names_stay_text(command, wav, tmp_path):
     names = ["=1+1.wav", "[red]\x1b[2J.wav", "耳 é.wav", os.fsdecode(b"\xff.wav")]
     for name in names:

@@ -148,6 +148,7 @@ class Page(HTMLParser):
         self.texts.append(data)
 
 
+@signals.not_on_windows("< in a file name")
 def test_labels_stay_text_and_the_report_sums_up_each_stretch(tmp_path, command):
     live = list(csv.DictReader(io.StringIO(record(tmp_path / "<i>take"))))
     with (tmp_path / "<i>take/events.csv").open(encoding="utf-8") as file:

@@ -122,3 +122,12 @@ def test_every_file_in_a_folder_gets_a_row_and_only_audio_can_fail(command, wav,
     }
     (tmp_path / "takes/d.mp4").write_bytes(b"broken")
     assert "d.mp4" in command("score", "takes", status=1).stdout
+
+
+def test_a_tag_that_is_not_utf_8_is_no_obstacle(read):
+    file = io.BytesIO()
+    with soundfile.SoundFile(file, "w", RATE, 1, format="FLAC") as sound:
+        sound.title = "Quebec"
+        sound.write(speech(2))
+    assert b"Quebec" in file.getvalue()
+    assert len(read(file.getvalue().replace(b"Quebec", b"Qu\xe9bec"))) == 2 * RATE

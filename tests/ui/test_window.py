@@ -188,20 +188,21 @@ def test_every_panel_exports_as_a_figure_and_a_table(ui, tmp_path, scene, work):
         if panel.isVisible():
             picture = QImage(str(tmp_path / f"{panel.title}.png"))
             assert (picture.size(), picture.pixelColor(2, 2)) == (4 * FIGURE, QColor("white"))
-            assert "⋮" not in (tmp_path / f"{panel.title}.svg").read_text()
+            assert "⋮" not in (tmp_path / f"{panel.title}.svg").read_text("utf-8")
             assert (tmp_path / f"{panel.title}.pdf").read_bytes().startswith(b"%PDF")
             texts = ElementTree.parse(tmp_path / f"{panel.title}.svg").getroot().itertext()
             assert any(text.startswith(panel.title) for text in texts)
-            assert (tmp_path / f"{panel.title}.csv").read_text().count(",") >= 1
+            assert (tmp_path / f"{panel.title}.csv").read_text("utf-8").count(",") >= 1
     if work == "1":
-        with (tmp_path / "SRMR.csv").open() as file:
+        with (tmp_path / "SRMR.csv").open(encoding="utf-8") as file:
             *_, last = csv.DictReader(file)
         key = next(iter(ui.panel(SrmrPanel).tiles))
         assert float(last[key]) == pytest.approx(ui.history.latest.scores[key], abs=1e-4)
-        assert f'stroke="{theme.THEMES[LIGHT].blue}"' in (tmp_path / "SRMR.svg").read_text()
+        assert f'stroke="{theme.THEMES[LIGHT].blue}"' in (tmp_path / "SRMR.svg").read_text("utf-8")
         assert float(last[f"{key}.low"]) < float(last[key]) < float(last[f"{key}.high"])
 
 
+@signals.not_on_windows("wide screen under Wine")
 def test_presenting_is_full_screen_with_larger_type_and_the_help_lists_the_keys(ui):
     ui.play("headset", "headset", 3)
     height = ui.panel(SrmrPanel).tiles[KEY].height()

@@ -4,10 +4,25 @@ import os
 import struct
 import sys
 from contextlib import suppress
+from io import FileIO
 from pathlib import Path
 
 _WAV = struct.Struct("<4sI4s 4sIQQQI 4sIHHIIHHH 4sII 4sI")
 _FLOAT, _TOO_LONG = 3, 0xFFFFFFFF
+
+
+def _lock(file: FileIO) -> None:
+    """Keeps other writers off the file until it is closed."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        # A locked byte cannot be read there, so it is one that no file reaches.
+        file.seek(1 << 42)
+        msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 class GrowingFile:
@@ -20,16 +35,13 @@ class GrowingFile:
     def __init__(self, path: Path, overwrite: bool = False) -> None:
         path.touch(exist_ok=overwrite)
         self._file = path.open("r+b", buffering=0)
-        if sys.platform != "win32":
-            import fcntl
-
-            try:
-                fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                self._file.close()
-                raise FileExistsError(path) from None
-            except OSError:
-                pass  # some network drives have no locks
+        try:
+            _lock(self._file)
+        except (BlockingIOError, PermissionError):
+            self._file.close()
+            raise FileExistsError(path) from None
+        except OSError:
+            pass  # some network drives have no locks
         self._file.truncate(0)
         self._state: tuple[int, list[bytes]] = 0, []
 

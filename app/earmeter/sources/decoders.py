@@ -104,7 +104,7 @@ def _compressed(file: BufferedReader) -> Iterator[Decoder]:
         # By its descriptor, so that FFmpeg does not guess from the name.
         with (
             open(file.fileno(), "rb", closefd=False) as nameless,
-            av.open(nameless, "r", options=options, metadata_errors="replace") as stored,
+            av.open(nameless, "r", options=options) as stored,
         ):
             streams = [stream for stream in stored.streams.audio if stream.codec_context]
             if len(streams) != 1:
