@@ -13,6 +13,7 @@ from PIL import Image
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
+from earmeter.engine.reading import Event
 from earmeter.measures.quality import Quality
 from earmeter.plan import Plan
 from earmeter.settings.rig_files import load_rig
@@ -45,6 +46,13 @@ def _start(window: Window, choice: Choice, time_s: float) -> Context:
     return window.context
 
 
+def _skip(window: Window, seconds: float) -> None:
+    context = window.context
+    assert context
+    context.session.hurry_until_s = context.history.end_s + seconds
+    _until(lambda: not context.session.hurrying)
+
+
 def _picture(window: Window) -> Image.Image:
     shot = window.grab().toImage()
     return Image.frombytes(
@@ -72,14 +80,27 @@ def stills(window: Window) -> None:
     window.switch_to("Monitor")
 
 
+def fit_check(window: Window) -> None:
+    session = _start(window, Choice("tour", "headset"), 32).session
+    assert isinstance(session.source, Demo)
+    session.source.play(Step(0, "Three wearers sit still in noise", session.source.settings))
+    window.switch_to("Fit")
+    for number, loss_db in enumerate((0, 14, 0), 1):
+        session.source.steer(talking=False, seal_loss_db=loss_db)
+        _skip(window, 1)
+        session.send(Event("wearer", f"Wearer {number}", 10))
+        _skip(window, 8)
+    _picture(window).save(FOLDER / "fit.png", optimize=True)
+    window.switch_to("Monitor")
+
+
 def tour(window: Window) -> None:
     frames = []
     window.present()
     for scene, first_s, last_s in (("headset", 3, 38), ("binaural", 8, 29)):
         context = _start(window, Choice("tour", scene), first_s)
         while context.history.end_s < last_s:
-            context.session.hurry_until_s = context.history.end_s + _STEP_S
-            _until(lambda session=context.session: not session.hurrying)  # type: ignore[misc]
+            _skip(window, _STEP_S)
             frames.append(_picture(window).resize(_SMALL, Image.Resampling.LANCZOS))
     samples = Image.fromarray(np.vstack([np.asarray(frame) for frame in frames[::4]]))
     palette = samples.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2)
@@ -94,5 +115,6 @@ if __name__ == "__main__":
         window.resize(1280, 720)
         window.show()
         stills(window)
+        fit_check(window)
         tour(window)
         window.close()
