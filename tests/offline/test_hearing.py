@@ -85,6 +85,7 @@ CURVES = {"left": {"500": 20, "1000": 30, "4000": 60.5}, "right": {"500": 10, "4
         TABLE,
         "Worker 7\r\n\r\nFrequency (Hz);Left (dB HL);RIGHT\r\n500;20;10\r\n1k;30;\r\n4 kHz;60,5;40",
         "Frequency (kHz)\tright\tleft\n4\t40\t60.5\n0.5\t10\t20\n1\t\t30\n",
+        "frequency;left;right\n500;20;10\n1.000;30;\n4 000;60,5;40\n",
     ],
 )
 def test_an_audiogram_is_read_however_it_was_saved_and_stays_in_a_preset(text, tmp_path):

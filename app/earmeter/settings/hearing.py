@@ -39,11 +39,12 @@ TYPES = {
     "S3": (30, 30, 35, 47.5, 60, 70, 75, 80, 80, 85),
 }
 _LIMITS_HZ, _HEARING_LEVELS_DB, _ATTENUATIONS_DB = (50, 20_000), (-20, 130), (-20, 70)
+_THOUSANDS = re.compile(r"^(1?\d)[,.\s](\d{3})$")  # as a fraction, it would be under the limits
 _FREQUENCY = re.compile(r"(\d+(?:[.,]\d+)?) *(k?) *(?:hz)?", re.ASCII | re.IGNORECASE)
 
 
 def _hertz(given: object, what: str) -> float:
-    match = _FREQUENCY.fullmatch(str(given).strip())
+    match = _FREQUENCY.fullmatch(_THOUSANDS.sub(r"\1\2", str(given).strip()))
     hz = float(match[1].replace(",", ".")) * (1000 if match[2] else 1) if match else 0
     if not _LIMITS_HZ[0] <= hz <= _LIMITS_HZ[1]:
         raise InputError(f"{what}: '{given!s:.40}' is no frequency from 50 to 20000 Hz, as in 4k")
