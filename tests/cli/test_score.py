@@ -22,7 +22,7 @@ def test_each_channel_and_metric_of_each_file_gets_a_row(command, wav):
         command("score", "takes", "--metric", "srmr", "--metric", "SRMR-IEM", "--format", "json")
     )
     assert [(row["file"], row["channel"], row["metric"], row["rate_hz"]) for row in found] == [
-        (file, channel, *metric)
+        (os.path.normpath(file), channel, *metric)
         for file, channel in (("takes/b.wav", 1), ("takes/b.wav", 2), ("takes/deep/A.FLAC", 1))
         for metric in (("srmr", 16000), ("srmr-iem", 8000))
     ]

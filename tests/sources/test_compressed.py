@@ -10,7 +10,7 @@ import soundfile
 
 from earmeter import InputError
 from earmeter.sources.file import AudioFile
-from tests.signals import RATE, speech, tone, white
+from tests.signals import RATE, not_on_windows, speech, tone, white
 
 SPEECH = 3 * speech(6)
 SUBTYPES = {"MP3": "MPEG_LAYER_III", "OGG": "VORBIS", "FLAC": "PCM_24", "WAV": "PCM_16"}
@@ -107,6 +107,7 @@ def test_an_ogg_file_keeps_the_order_of_its_channels(read, channels):
     assert np.argsort(found.std(axis=0)).tolist() == list(range(channels))
 
 
+@not_on_windows("symbolic links for every user")
 def test_every_file_in_a_folder_gets_a_row_and_only_audio_can_fail(command, wav, tmp_path):
     wav("takes/a.wav", SPEECH)
     (tmp_path / "takes/linked").symlink_to(wav("elsewhere/b.wav", SPEECH).parent)
