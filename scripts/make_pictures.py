@@ -13,13 +13,14 @@ from PIL import Image
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
-from earmeter.engine.reading import Event
 from earmeter.measures.quality import Quality
 from earmeter.plan import Plan
+from earmeter.settings.rig import Rig
 from earmeter.settings.rig_files import load_rig
 from earmeter.sources.choice import Choice
 from earmeter.sources.demo import Demo
 from earmeter.sources.demo_scripts import Step
+from earmeter.ui.panels.fit_check import FitCheckPanel
 from earmeter.ui.shell.launch import keep_smooth
 from earmeter.ui.shell.window import Window
 from earmeter.ui.state.context import Context
@@ -39,8 +40,8 @@ def _until(condition: Callable[[], object]) -> None:
     _wait(80)
 
 
-def _start(window: Window, choice: Choice, time_s: float) -> Context:
-    window.sessions.start(Plan(choice, load_rig(choice.name), start_s=time_s))
+def _start(window: Window, choice: Choice, time_s: float, rig: Rig | None = None) -> Context:
+    window.sessions.start(Plan(choice, rig or load_rig(choice.name), start_s=time_s))
     _until(lambda: window.context and window.context.history.end_s > time_s)
     assert window.context
     return window.context
@@ -81,14 +82,16 @@ def stills(window: Window) -> None:
 
 
 def fit_check(window: Window) -> None:
-    session = _start(window, Choice("tour", "headset"), 32).session
+    calibrated = load_rig("headset", calibration={"iem": 120, "oem": 120})
+    session = _start(window, Choice("tour", "headset"), 32, calibrated).session
     assert isinstance(session.source, Demo)
-    session.source.play(Step(0, "Three wearers sit still in noise", session.source.settings))
     window.switch_to("Fit")
-    for number, loss_db in enumerate((0, 14, 0), 1):
+    panel = next(panel for panel in window.findChildren(FitCheckPanel) if panel.isVisible())
+    panel.target.setValue(10)
+    for loss_db in (0, 14, 0):
         session.source.steer(talking=False, seal_loss_db=loss_db)
         _skip(window, 1)
-        session.send(Event("wearer", f"Wearer {number}", 10))
+        panel.new_wearer.click()
         _skip(window, 8)
     _picture(window).save(FOLDER / "fit.png", optimize=True)
     window.switch_to("Monitor")

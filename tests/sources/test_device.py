@@ -83,7 +83,8 @@ def test_no_audio_is_lost_while_the_window_holds_the_gil(monkeypatch, qtbot, cap
             window = Window()
             window.show()
             window.sessions.start(Plan(Choice("device", "simple_client"), load_rig("headset")))
-            qtbot.waitUntil(lambda: len(captured) > 50, timeout=60000)
+            # On a busy machine the first connection can fail, and a gap's blocks are empty.
+            qtbot.waitUntil(lambda: sum(map(np.any, captured[-50:])) == 50, timeout=60000)
             first, started = len(captured), time.monotonic()
             ctypes.PyDLL(None).usleep(1_000_000)
             assert len(captured) - first < 20  # this process really did stand still

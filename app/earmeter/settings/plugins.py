@@ -103,7 +103,7 @@ def _beside(folder: Path) -> Iterator[None]:
     """
     for name, module in list(sys.modules.items()):
         top = name.partition(".")[0]
-        file = Path(getattr(module, "__dict__", {}).get("__file__") or "")
+        file = Path(getattr(module, "__dict__", {}).get("__file__") or "built in")
         places = (place / top for place in _folders if top not in _loaded_before)
         if any(file.with_suffix("") == place or file.is_relative_to(place) for place in places):
             del sys.modules[name]

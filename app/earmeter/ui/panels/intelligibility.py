@@ -14,6 +14,7 @@ from earmeter.ui.state.context import Context
 from earmeter.ui.widgets import Text
 
 KEY = INTELLIGIBILITY
+_BESIDE_THE_TILES = 78  # pixels, for the title and the least of a plot
 _SCALES = {"sentences": "sentence keywords", "words": "single words"}
 
 
@@ -54,6 +55,8 @@ class IntelligibilityPanel(TimelinePanel):
         ]
         self.figures = Text("", 12, colour="text")
         self.body.insertWidget(1, self.figures)
+        tallest = max(tile.height() for tile in tiles)
+        self.setMinimumHeight(tallest + self.figures.height() + theme.px(_BESIDE_THE_TILES))
 
     @property
     def exported_keys(self) -> Sequence[str]:
