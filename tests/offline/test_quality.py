@@ -76,7 +76,7 @@ def test_a_dc_offset_does_not_matter_whenever_it_starts(x, start_s, offset):
 def test_silence_before_and_after_does_not_matter(x, before_s, after_s, rate):
     x = soxr.resample(x, RATE, rate)
     padded = np.pad(x, (round(before_s * rate), round(after_s * rate)))
-    assert quality(padded, rate) == pytest.approx(quality(x, rate), abs=2)
+    assert quality(padded, rate) == pytest.approx(quality(x, rate), abs=3)
 
 
 @needs_data

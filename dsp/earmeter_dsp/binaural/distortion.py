@@ -25,6 +25,9 @@ _DB_FOR_LOSS, _MOST_LOSS_DB, _CEILING_DB = 22.0, 6.0, 5.0
 # another talker reach the first of these. From the second on, there is no doubt.
 _CHANCE_DEPTH, _SURE_DEPTH = 0.08, 0.25
 _TAIL_DEPTH = 0.25  # times the loss: a room's tail beyond the fitted path follows the speech too
+# By haste: a path that was fitted to a few seconds leaves some speech in the noise. Simulated, that
+# adds up to 0.1 to the depth at -5 dB SNR.
+_HASTY_DEPTH = (1, 2, 8), (0, 0.03, 0.1)
 _MUTED = 0.05  # the mixture over its speech: an added noise hardly ever cancels so much
 # What a depth of 1 takes off the SNR of the waveform, and off that of the envelopes. These two
 # were fitted to Jørgensen and Dau's thresholds after spectral subtraction (figure 6).
@@ -117,15 +120,17 @@ def _muted_share(speech: Floats, mixture: Floats) -> Doubles:
 
 
 def find_processing(
-    dry: Floats, speech: Floats, noise: Floats, mixture: Floats, kept: Doubles
+    dry: Floats, speech: Floats, noise: Floats, mixture: Floats, kept: Doubles, haste: float = 1
 ) -> Processing | None:
     """None for a noise that was only added, as that does not follow the speech.
 
     `speech` is what a fixed path makes of the dry speech, and `noise` all the rest of the mixture,
-    whose envelopes are `mixture`, (2, frames, 16).
+    whose envelopes are `mixture`, (2, frames, 16). `haste` is how many times more that path errs
+    than one that was fitted to a whole file.
     """
     clean, lost = SpeechEnvelopes(dry), _lost(kept)
     depth = np.array([[clean.likeness(ear) @ IMPORTANCE] for ear in by_ear(noise)], float)
+    depth -= np.interp(haste, *_HASTY_DEPTH)
     depth = np.maximum(depth - _TAIL_DEPTH * lost.mean(), _muted_share(by_ear(speech), mixture))
     if depth.max() <= _CHANCE_DEPTH:
         return None

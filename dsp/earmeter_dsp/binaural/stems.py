@@ -75,10 +75,12 @@ def from_stems(rows: Floats, estimator: Weights, critical: bool) -> Evidence:
 def from_dry(rows: Floats, source: Source, critical: bool) -> Evidence:
     stems, envelopes = _moments(rows), _envelopes(rows)
     (speech, noise), dry = _mel(stems), envelopes[:, :, 2].reshape(-1, _BANDS)
-    fitted_in = noise * rows[:, -1].mean() if source == "reference" else None
+    haste = rows[:, -1].mean()
+    fitted_in = noise * haste if source == "reference" else None
     transfer = distortion.speech_transfer(dry, speech, fitted_in)
     kept = distortion.kept_modulation(transfer)
-    processing = distortion.find_processing(dry, speech, noise, distortion.by_ear(envelopes), kept)
+    mixture = distortion.by_ear(envelopes)
+    processing = distortion.find_processing(dry, speech, noise, mixture, kept, float(haste))
     effective_db = effective_snrs_db(speech, noise, np.maximum(kept, _LEAST_KEPT), processing)
     return _evidence(source, stems, effective_db, critical, transfer)
 
