@@ -86,6 +86,7 @@ def fit_check(window: Window) -> None:
     session = _start(window, Choice("tour", "headset"), 32, calibrated).session
     assert isinstance(session.source, Demo)
     window.switch_to("Fit")
+    _wait(300)
     panel = next(panel for panel in window.findChildren(FitCheckPanel) if panel.isVisible())
     panel.target.setValue(10)
     for loss_db in (0, 14, 0):
