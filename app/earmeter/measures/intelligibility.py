@@ -18,6 +18,7 @@ from earmeter.weights import estimator_weights, kemar, talker_weights
 from earmeter_dsp.activity import Activity, ActivityTracker
 from earmeter_dsp.binaural import stems
 from earmeter_dsp.binaural.band_snr import SPEECH_RANGE, spoken_in
+from earmeter_dsp.binaural.estimator.hiss import Hiss
 from earmeter_dsp.binaural.estimator.rows import (
     NOTES,
     ODDS,
@@ -252,17 +253,18 @@ class StemIntelligibility(_GivenApart):
 
     def prepare(self) -> None:
         self._gates = [SpeechGate(talker_weights().gate) for _ in range(2)]
-        self._networks = BlindRows(estimator_weights(), None)
+        self._networks, self._hiss = BlindRows(estimator_weights(), None), Hiss()
 
     def reset(self) -> None:
         super().reset()
         self._networks.reset()
-        for gate in self._gates:
-            gate.reset()
+        for stage in (*self._gates, self._hiss):
+            stage.reset()
 
     def rows(self, *channels: Hops) -> Floats:
         spectra = _spectra(channels)
-        voices = (gate.push(ear) for gate, ear in zip(self._gates, spectra, strict=False))
+        heard = self._hiss.push(*spectra[:2])
+        voices = (gate.push(ear) for gate, ear in zip(self._gates, heard, strict=True))
         return stems.stem_rows(spectra[:2], spectra[2:], self._networks.push(*voices))
 
     def _evidence(self, window: Floats) -> Evidence:
