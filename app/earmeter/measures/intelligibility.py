@@ -258,8 +258,9 @@ class StemIntelligibility(_GivenApart):
     def reset(self) -> None:
         super().reset()
         self._networks.reset()
-        for stage in (*self._gates, self._hiss):
-            stage.reset()
+        self._hiss.reset()
+        for gate in self._gates:
+            gate.reset()
 
     def rows(self, *channels: Hops) -> Floats:
         spectra = _spectra(channels)
