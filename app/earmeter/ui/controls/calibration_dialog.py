@@ -5,8 +5,6 @@ from functools import partial
 
 from PySide6.QtWidgets import (
     QComboBox,
-    QDialog,
-    QDialogButtonBox,
     QDoubleSpinBox,
     QFormLayout,
     QGridLayout,
@@ -18,8 +16,9 @@ from earmeter.errors import InputError
 from earmeter.offline import calibration
 from earmeter.settings.rig import ROLES, Rig, outer_of
 from earmeter.settings.rig_files import load_rig
+from earmeter.ui.controls.rig_dialog import RigDialog
 from earmeter.ui.state.context import Context
-from earmeter.ui.widgets import Text, button, label, row
+from earmeter.ui.widgets import button, label, row
 from earmeter_dsp.core import Floats
 
 _HINT = "Each value is the dB SPL of a full-scale square wave. It holds only at the present gain."
@@ -31,15 +30,15 @@ def _box(value: float, least: float, most: float, suffix: str) -> QDoubleSpinBox
     return box
 
 
-class CalibrationDialog(QDialog):
+class CalibrationDialog(RigDialog):
     """`apply` gets the changed rig."""
 
     def __init__(
         self, parent: QWidget, context: Context, rig: Rig, apply: Callable[[Rig], None]
     ) -> None:
-        super().__init__(parent)
+        super().__init__(parent, rig, apply, _HINT)
         self.setWindowTitle("Calibrate")
-        self._context, self._rig, self._apply = context, rig, apply
+        self._context = context
         self._matching = dict(rig.matching)
         self.microphone, self.offsets, known = QComboBox(), {}, QGridLayout()
         for place, (role, number) in enumerate(rig.channels.items()):
@@ -58,7 +57,6 @@ class CalibrationDialog(QDialog):
         self.by_analogue = button("Use", partial(self._take, self._analogue))
         self.by_matching = button("Match its microphones", self._match)
         self.forget = button("Forget all", self._forget)
-        self.problem = Text(_HINT, 12, 2)
 
         form = QFormLayout()
         form.addRow("Microphone", row(self.microphone, None))
@@ -74,17 +72,12 @@ class CalibrationDialog(QDialog):
         if rig.earpieces:
             held = label(f"Hold it out of the ear in noise for {calibration.NOISE_S} s")
             form.addRow("Or: for attenuation alone", row(held, None, self.by_matching))
-        buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
-        )
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         column = QVBoxLayout(self)
         column.addLayout(form)
         column.addSpacing(8)
         column.addLayout(known)
         column.addWidget(self.problem)
-        column.addLayout(row(self.forget, None, buttons))
+        column.addLayout(row(self.forget, None, self.buttons))
 
     def _heard(self, seconds: float, *roles: str) -> tuple[Floats, int]:
         columns = [self._rig.channels[role] - 1 for role in roles]
@@ -141,13 +134,6 @@ class CalibrationDialog(QDialog):
         for box in self.offsets.values():
             box.setValue(0)
 
-    def accept(self) -> None:
+    def _chosen(self) -> Rig:
         typed = {role: box.value() for role, box in self.offsets.items() if box.value()}
-        try:
-            rig = load_rig(self._rig, calibration=typed, matching=self._matching)
-            rig.hearing  # noqa: B018
-        except InputError as error:
-            self.problem.say(str(error), "red")
-            return
-        self._apply(rig)
-        super().accept()
+        return load_rig(self._rig, calibration=typed, matching=self._matching)

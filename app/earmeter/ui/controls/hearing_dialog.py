@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 from PySide6.QtWidgets import (
     QComboBox,
-    QDialog,
-    QDialogButtonBox,
     QDoubleSpinBox,
     QFileDialog,
     QGridLayout,
@@ -21,12 +19,13 @@ from earmeter.errors import InputError
 from earmeter.settings.hearing import EARS, PROTECTOR_HZ, TYPES, load_audiogram
 from earmeter.settings.rig import Rig
 from earmeter.settings.rig_files import load_rig
-from earmeter.ui.widgets import CheckBox, Text, button, label, row
+from earmeter.ui.controls.rig_dialog import RigDialog
+from earmeter.ui.widgets import CheckBox, button, label, row
 
 _HINT = "Hearing loss and a protector count only once both ears are calibrated."
 
 
-class HearingDialog(QDialog):
+class HearingDialog(RigDialog):
     """`measured_db` is an earpiece's attenuation by octave, and `apply` gets the changed rig."""
 
     def __init__(
@@ -36,16 +35,15 @@ class HearingDialog(QDialog):
         measured_db: Sequence[float | None] | None,
         apply: Callable[[Rig], None],
     ) -> None:
-        super().__init__(parent)
+        super().__init__(parent, rig, apply, _HINT)
         self.setWindowTitle("Listener")
-        self._rig, self._apply, self._ears = rig, apply, rig.ears or EARS
+        self._ears = rig.ears or EARS
         self.levels: list[QDoubleSpinBox] = []
         self.audiograms: list[QComboBox] = []
         self.wears = CheckBox("Puts on a protector, which takes off these dB")
         self.octaves = [QDoubleSpinBox(minimum=-20, maximum=70, decimals=0) for _ in PROTECTOR_HZ]
         self.measured = button("As just measured", partial(self._wear, measured_db or ()))
         self.measured.setEnabled(bool(measured_db))
-        self.problem = Text(_HINT, 12, 2)
         if rig.protector:
             known = [*map(float, rig.protector)], [*rig.protector.values()]
             self._wear(np.interp(PROTECTOR_HZ, *known).tolist())
@@ -54,16 +52,11 @@ class HearingDialog(QDialog):
             box.valueChanged.connect(lambda _: self.wears.setChecked(True))
             octaves.addWidget(label(f"{hz} Hz"), 0, column)
             octaves.addWidget(box, 1, column)
-        buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
-        )
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         column_of_all = QVBoxLayout(self)
         for layout in (self._by_ear(), row(self.wears, None, self.measured), octaves):
             column_of_all.addLayout(layout)
         column_of_all.addWidget(self.problem)
-        column_of_all.addWidget(buttons)
+        column_of_all.addWidget(self.buttons)
 
     def _by_ear(self) -> QGridLayout:
         grid = QGridLayout()
@@ -101,16 +94,6 @@ class HearingDialog(QDialog):
             else:
                 for kinds, ear in zip(self.audiograms, EARS, strict=True):
                     _choose(kinds, curves[ear])
-
-    def accept(self) -> None:
-        try:
-            rig = self._chosen()
-            rig.hearing  # noqa: B018
-        except InputError as error:
-            self.problem.say(str(error), "red")
-            return
-        self._apply(rig)
-        super().accept()
 
     def _chosen(self) -> Rig:
         others = {role: db for role, db in self._rig.calibration.items() if role not in self._ears}
