@@ -7,6 +7,8 @@ import pytest
 import soundfile
 from hypothesis import settings
 
+from earmeter.engine.compiling import warm_up
+from earmeter.settings.rig_files import load_rig
 from tests import sound_card
 from tests.signals import RATE
 
@@ -22,6 +24,17 @@ def _own_settings(tmp_path_factory, monkeypatch):
     for name in ("XDG_CONFIG_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
         monkeypatch.setenv(name, str(tmp_path_factory.mktemp("config")))
     monkeypatch.setenv("JACK_NO_START_SERVER", "1")
+
+
+@pytest.fixture(scope="session")
+def _compiled():
+    warm_up(load_rig("both").with_chain(), sound_card.RATE)
+
+
+@pytest.fixture
+def qtbot(qtbot, _compiled):
+    """A first compilation can take minutes on a slow machine, and must not count as a time-out."""
+    return qtbot
 
 
 @pytest.fixture

@@ -26,12 +26,13 @@ _QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
 class Server:
-    def __init__(self, command, ready):
-        self._command, self._ready = command, ready
+    def __init__(self, command, ready, log):
+        self._command, self._ready, self.log = command, ready, log
         self.start()
 
     def start(self):
-        self._process = subprocess.Popen(self._command, **_QUIET)
+        with self.log.open("a") as log:
+            self._process = subprocess.Popen(self._command, stdout=log, stderr=log)
         deadline = time.monotonic() + 20
         while subprocess.run(self._ready, check=False, **_QUIET).returncode:
             assert time.monotonic() < deadline, f"{self._command[0]} did not start"
@@ -63,7 +64,7 @@ def _server(monkeypatch, command, ready, rest_s=0):
             monkeypatch.setenv(name, folder)
         monkeypatch.setenv("PULSE_SERVER", f"unix:{folder}/s")
         monkeypatch.setenv("ALSA_CONFIG_PATH", f"{folder}/alsa.conf")
-        server = Server(command(folder), ready)
+        server = Server(command(folder), ready, Path(folder, "log"))
         try:
             yield server
         finally:

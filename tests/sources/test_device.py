@@ -4,6 +4,7 @@ import ctypes
 import json
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing
 
@@ -82,9 +83,14 @@ def test_no_audio_is_lost_while_the_window_holds_the_gil(monkeypatch, qtbot, cap
             qtbot.waitUntil(lambda: len(list_devices()) == 2, timeout=20000)
             window = Window()
             window.show()
+            errors = []
+            window.sessions.ended.connect(errors.append)
             window.sessions.start(Plan(Choice("device", "simple_client"), load_rig("headset")))
             # On a busy machine the first connection can fail, and a gap's blocks are empty.
-            qtbot.waitUntil(lambda: sum(map(np.any, captured[-50:])) == 50, timeout=60000)
+            qtbot.waitUntil(
+                lambda: bool(errors) or sum(map(np.any, captured[-50:])) == 50, timeout=60000
+            )
+            assert not errors
             first, started = len(captured), time.monotonic()
             ctypes.PyDLL(None).usleep(1_000_000)
             assert len(captured) - first < 20  # this process really did stand still
@@ -97,6 +103,15 @@ def test_no_audio_is_lost_while_the_window_holds_the_gil(monkeypatch, qtbot, cap
     assert np.ptp(heard) > 0.1
     np.testing.assert_array_equal(heard[200:], heard[:-200])
     assert heard.size / RATE > elapsed_s - 0.3
+
+
+def test_listing_and_capturing_leave_a_jack_server_in_good_order(monkeypatch):
+    """A client that vanishes can stall the server for 5 s, and shows in its log."""
+    with sound_card.jack(monkeypatch) as server:
+        source = Choice("device", "system").open(load_rig("headset"))
+        with closing(source.blocks(threading.Event())) as blocks:
+            assert len(next(blocks).samples) == 512
+        assert "Cannot write socket" not in server.log.read_text()
 
 
 def losses(arrivals_s):

@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import IO, Any, Literal, NamedTuple, Self, cast
 
 from earmeter.errors import InputError
-from earmeter.sources.child import HEADER
+from earmeter.sources.child import HEADER, LEAVING_S
 
 POLL_S = 0.1
 _ANSWER_S = 15.0
@@ -75,6 +75,8 @@ class AudioProcess:
             self._process.kill()
         elif self._process.returncode is None:
             with suppress(ProcessLookupError, PermissionError):
+                os.kill(self._process.pid, signal.SIGTERM)
+                self._reader.join(LEAVING_S)  # its output closes as it ends
                 os.killpg(self._process.pid, signal.SIGKILL)
 
     def _read(self) -> None:

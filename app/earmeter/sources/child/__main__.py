@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from typing import Any, BinaryIO, NoReturn
 
+from earmeter.sources.child import LEAVING_S
 from earmeter.sources.child.capture import capture
 
 
@@ -33,8 +34,18 @@ def _devices(sounddevice: Any, output: bool) -> list[dict[str, Any]]:
     return found
 
 
-def _end() -> NoReturn:
+def _leave_jack() -> None:
+    """A JACK server can stall for 5 s, for all of its programs, when one of them vanishes."""
+    sounddevice = sys.modules.get("sounddevice")
+    if sounddevice and any("JACK" in api["name"] for api in sounddevice.query_hostapis()):
+        sounddevice._terminate()
+
+
+def _end(*_: object) -> NoReturn:
     if sys.platform != "win32":
+        leaving = threading.Thread(target=_leave_jack)  # closing a stream can hang for minutes
+        leaving.start()
+        leaving.join(LEAVING_S)
         os.killpg(os.getpid(), signal.SIGKILL)  # with the sound server's watcher, if there is one
     os._exit(0)
 
@@ -95,10 +106,12 @@ def main() -> None:
     os.dup2(2, 1)  # sound libraries print
     loaded, playing = threading.Event(), request["job"] == "play"
     threading.Thread(target=_end_with_parent, args=(playing, loaded), daemon=True).start()
+    signal.signal(signal.SIGTERM, _end)
     try:
         _serve(request, out, loaded)
     finally:
-        _end()  # closing a stream can hang for minutes
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        _end()
 
 
 main()
