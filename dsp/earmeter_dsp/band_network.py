@@ -1,13 +1,14 @@
-"""Runs a causal stack whose weights are shared by the 16 bands, one in each lane."""
+"""Runs a causal stack whose weights are shared by the 16 bands."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from earmeter_dsp.core import Floats, kernel
-from earmeter_dsp.lanes import WIDTH, fma, load, rectified, splat, store, total
+from earmeter_dsp.lanes import WIDTH, filled, fma, load, rectified, store, total
 from earmeter_dsp.network import dense
 
+BANDS = 16
 NEIGHBOURLY = 16
 """This many of a band's inputs are also given to the two bands beside it."""
 
@@ -30,18 +31,27 @@ class BandWeights(NamedTuple):
 @kernel
 def _shared(x: Floats, weights: Floats, out: Floats) -> None:
     """The same dense layer on each band: (inputs, 16) to (outputs, 16)."""
+    inputs = len(weights) - 1
     for c in range(0, weights.shape[1], 8):
-        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0)
-        for row in range(len(weights)):
-            v = load(x, row * WIDTH) if row < len(weights) - 1 else splat(1)
-            w = weights[row, c:]
-            s0, s1 = fma(splat(w[0]), v, s0), fma(splat(w[1]), v, s1)
-            s2, s3 = fma(splat(w[2]), v, s2), fma(splat(w[3]), v, s3)
-            s4, s5 = fma(splat(w[4]), v, s4), fma(splat(w[5]), v, s5)
-            s6, s7 = fma(splat(w[6]), v, s6), fma(splat(w[7]), v, s7)
-        sums = (s0, s1, s2, s3, s4, s5, s6, s7)
-        for i in range(8):
-            store(out, (c + i) * WIDTH, sums[i])
+        for band in range(0, BANDS, WIDTH):
+            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = filled(0, WIDTH)
+            for row in range(inputs):
+                v, w = load(x, row * BANDS + band, WIDTH), weights[row, c:]
+                s0, s1, s2, s3 = (
+                    fma(w[0], v, s0),
+                    fma(w[1], v, s1),
+                    fma(w[2], v, s2),
+                    fma(w[3], v, s3),
+                )
+                s4, s5, s6, s7 = (
+                    fma(w[4], v, s4),
+                    fma(w[5], v, s5),
+                    fma(w[6], v, s6),
+                    fma(w[7], v, s7),
+                )
+            sums = (s0, s1, s2, s3, s4, s5, s6, s7)
+            for i in range(8):
+                store(out, (c + i) * BANDS + band, sums[i] + weights[inputs, c + i])
 
 
 @kernel
@@ -50,34 +60,38 @@ def _run(
     across: Floats, back: Floats, last: Floats, past: Floats, seen: int, out: Floats,
 ) -> None:  # fmt: skip
     width, inputs = first.shape[1], x.shape[1]
-    wide = np.zeros((inputs + 2 * NEIGHBOURLY, WIDTH), np.float32)
-    h, change = np.empty((2 * width, WIDTH), np.float32), np.empty((width, WIDTH), np.float32)
-    hidden = np.empty((width, WIDTH), np.float32)
+    wide = np.zeros((inputs + 2 * NEIGHBOURLY, BANDS), np.float32)
+    h, change = np.empty((2 * width, BANDS), np.float32), np.empty((width, BANDS), np.float32)
+    hidden = np.empty((width, BANDS), np.float32)
     mean, common = np.empty(width, np.float32), np.empty(width, np.float32)
     for hop in range(len(x)):
         for i in range(inputs):
-            store(wide, i * WIDTH, load(x[hop], i * WIDTH))
+            store(wide, i * BANDS, load(x[hop], i * BANDS, BANDS))
         for i in range(NEIGHBOURLY):
-            for band in range(WIDTH - 1):
+            for band in range(BANDS - 1):
                 wide[inputs + i, band + 1] = wide[i, band]
                 wide[inputs + NEIGHBOURLY + i, band] = wide[i, band + 1]
         _shared(wide, first, h)
         dense(shared[hop], context, False, common)
         for i in range(width):
-            store(h, i * WIDTH, load(h, i * WIDTH) + load(identity, i * WIDTH) + splat(common[i]))
+            store(
+                h,
+                i * BANDS,
+                load(h, i * BANDS, BANDS) + load(identity, i * BANDS, BANDS) + common[i],
+            )
         for block in range(len(mix)):
             slot = past[block, (seen + hop) % (1 << block)]
             for i in range(width):
-                store(h, (width + i) * WIDTH, load(slot, i * WIDTH))
-                store(slot, i * WIDTH, load(h, i * WIDTH))
-                mean[i] = total(load(h, i * WIDTH)) / WIDTH
+                store(h, (width + i) * BANDS, load(slot, i * BANDS, BANDS))
+                store(slot, i * BANDS, load(h, i * BANDS, BANDS))
+                mean[i] = total(load(h, i * BANDS, BANDS)) / BANDS
             _shared(h, mix[block], hidden)
             dense(mean, across[block], False, common)
             for i in range(width):
-                store(hidden, i * WIDTH, rectified(load(hidden, i * WIDTH) + splat(common[i])))
+                store(hidden, i * BANDS, rectified(load(hidden, i * BANDS, BANDS) + common[i]))
             _shared(hidden, back[block], change)
             for i in range(width):
-                store(h, i * WIDTH, load(h, i * WIDTH) + load(change, i * WIDTH))
+                store(h, i * BANDS, load(h, i * BANDS, BANDS) + load(change, i * BANDS, BANDS))
         _shared(h, last, out[hop])
 
 
@@ -85,7 +99,7 @@ class BandStack:
     def __init__(self, weights: BandWeights) -> None:
         blocks = len(weights.mix)
         self._weights = weights
-        self._past = np.zeros((blocks, 1 << blocks - 1, weights.first.shape[1], WIDTH), np.float32)
+        self._past = np.zeros((blocks, 1 << blocks - 1, weights.first.shape[1], BANDS), np.float32)
         self._seen = 0
 
     def reset(self) -> None:
@@ -94,7 +108,7 @@ class BandStack:
 
     def push(self, by_band: Floats, shared: Floats) -> Floats:
         """(hops, inputs, 16) and (hops, shared inputs) to (hops, outputs, 16)."""
-        out = np.empty((len(by_band), self._weights.last.shape[1], WIDTH), np.float32)
+        out = np.empty((len(by_band), self._weights.last.shape[1], BANDS), np.float32)
         _run(by_band, shared, *self._weights, self._past, self._seen, out)
         self._seen += len(by_band)
         return out

@@ -1,163 +1,195 @@
-"""Sixteen float32 lanes as one numba value, for use inside kernels.
+"""Several float32 lanes as one numba value, for use inside kernels.
 
 A recursive filter is fast only while its state stays in registers from one sample to the next.
 LLVM vectorises inner loops alone, which sends that state through memory. With this type a kernel
-reads as the scalar filter and runs sixteen of them; LLVM maps it onto AVX-512, AVX2, SSE or NEON.
+reads as the scalar filter, and runs many of them. Lanes add, subtract and multiply, with each other
+and with single numbers.
 
+A count of lanes is a constant power of two. LLVM spreads a value over as many registers as it
+takes, so a kernel sizes its values by `WIDTH`, to fit the 16 registers of AVX2 and SSE.
 Offsets count float32 values from the start of a C-contiguous array, and are not checked.
 """
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
+import numba
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils
+from numba.core import cgutils, codegen
 from numba.extending import models, overload, register_model
 from numpy.typing import ArrayLike
 
 from earmeter_dsp.core import Floats
 
-WIDTH = 16
 
-intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
+def _register_width() -> int:
+    chosen = numba.config.CPU_FEATURES  # type: ignore[attr-defined]
+    features = (codegen.get_host_cpu_features() if chosen is None else chosen).split(",")
+    return 16 if "+avx512f" in features else 8 if {"+avx", "+avx2"} & set(features) else 4
 
-_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+
+WIDTH = _register_width()
+"""The lanes in one register of the processor that numba compiles for."""
+
+_CACHE_LINE = 16  # float32 values
 _INDEX = ir.IntType(32)
+_intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic(prefer_literal=True)
 
 
-class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
+class _Lanes(types.Type):
+    def __init__(self, count: int) -> None:
+        self.count = count
+        super().__init__(name=f"Lanes{count}")
+
+    @property
+    def vector(self) -> Any:
+        return ir.VectorType(ir.FloatType(), self.count)
 
 
-_lanes = _LanesType()
-
-
-@register_model(_LanesType)
+@register_model(_Lanes)
 class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)  # type: ignore[no-untyped-call]
+    def __init__(self, manager: Any, lanes: _Lanes) -> None:
+        super().__init__(manager, lanes, lanes.vector)  # type: ignore[no-untyped-call]
 
 
-def _lowered(result: Any, arguments: tuple[Any, ...], emit: Callable[..., Any]) -> Any:
-    return result(*arguments), lambda context, builder, _, values: emit(context, builder, *values)
-
-
-def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
-    if array_type.dtype != types.float32 or array_type.layout != "C":
+def _address(context: Any, builder: Any, kind: Any, values: Any, lanes: _Lanes) -> Any:
+    if kind.dtype != types.float32 or kind.layout != "C":
         raise TypeError("lanes need a C-contiguous float32 array")
-    data = context.make_array(array_type)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [offset]), _VECTOR.as_pointer())
+    array, offset, _ = values
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [offset]), lanes.vector.as_pointer())
 
 
-def _shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INDEX, WIDTH), order))
+def _picked(builder: Any, vector: Any, lanes: list[int]) -> Any:
+    order = ir.Constant(ir.VectorType(_INDEX, len(lanes)), lanes)
+    return builder.shuffle_vector(vector, vector, order)
 
 
-def _call(builder: Any, name: str, *values: Any) -> Any:
-    signature = ir.FunctionType(_VECTOR, [_VECTOR] * len(values))
-    function = cgutils.get_or_insert_function(builder.module, signature, f"{name}.v{WIDTH}f32")
-    return builder.call(function, values)
+def _spread(builder: Any, value: Any, lanes: _Lanes) -> Any:
+    """A single number in every lane. Lanes stay as they are."""
+    if value.type == lanes.vector:
+        return value
+    first = builder.insert_element(ir.Constant(lanes.vector, None), value, _INDEX(0))
+    return _picked(builder, first, [0] * lanes.count)
 
 
-@intrinsic
-def _load(_: Any, array: Any, offset: Any) -> Any:
-    def emit(context: Any, builder: Any, data: Any, start: Any) -> Any:
-        return builder.load(_address(context, builder, array, data, start), align=4)
+def _lane_by_lane(emit: Callable[..., Any], *kinds: Any) -> Any:
+    """The signature and the code of an operation on lanes of one count, and on single numbers."""
+    (lanes,) = {kind for kind in kinds if isinstance(kind, _Lanes)}
 
-    return _lowered(_lanes, (array, types.intp), emit)
+    def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        return emit(builder, *(_spread(builder, value, lanes) for value in values))
 
-
-@intrinsic
-def _store(_: Any, array: Any, offset: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, data: Any, start: Any, vector: Any) -> None:
-        builder.store(vector, _address(context, builder, array, data, start), align=4)
-
-    return _lowered(types.void, (array, types.intp, value), emit)
+    return lanes(*(kind if kind == lanes else types.float32 for kind in kinds)), lower
 
 
-@intrinsic
-def _splat(_: Any, value: Any) -> Any:
-    def emit(_: Any, builder: Any, scalar: Any) -> Any:
-        first = builder.insert_element(ir.Constant(_VECTOR, None), scalar, _INDEX(0))
-        return _shuffle(builder, first, first, [0] * WIDTH)
+def _llvm(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, *vectors: Any) -> Any:
+        vector = vectors[0].type
+        signature, full_name = ir.FunctionType(vector, [vector] * len(vectors)), f"llvm.{name}"
+        full_name += f".v{vector.count}f32"
+        function = cgutils.get_or_insert_function(builder.module, signature, full_name)
+        return builder.call(function, vectors)
 
-    return _lowered(_lanes, (types.float32,), emit)
-
-
-@intrinsic
-def _halves(_: Any, first: Any, second: Any) -> Any:
-    order = [*range(WIDTH // 2, WIDTH), *range(WIDTH, WIDTH + WIDTH // 2)]
-    return _lowered(_lanes, (first, second), lambda _, ir_, a, b: _shuffle(ir_, a, b, order))
+    return emit
 
 
-@intrinsic
-def _fma(_: Any, a: Any, b: Any, c: Any) -> Any:
-    return _lowered(_lanes, (a, b, c), lambda _, ir_, *abc: _call(ir_, "llvm.fmuladd", *abc))
+@_intrinsic
+def load(_: Any, array: Any, offset: Any, count: Any) -> Any:
+    """``load(array, offset, count)``: consecutive values."""
+    lanes = _Lanes(count.literal_value)
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, array, values, lanes), align=4)
+
+    return lanes(array, types.intp, count), lower
 
 
-@intrinsic
-def _sqrt(_: Any, value: Any) -> Any:
-    return _lowered(_lanes, (value,), lambda _, ir_, vector: _call(ir_, "llvm.sqrt", vector))
+@_intrinsic
+def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
+    """``store(array, offset, lanes)``."""
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, array, values, lanes), align=4)
+
+    return types.void(array, types.intp, lanes), lower
 
 
-@intrinsic
-def _rectified(_: Any, value: Any) -> Any:
-    def emit(_: Any, builder: Any, vector: Any) -> Any:
-        zero = ir.Constant(_VECTOR, None)
+@_intrinsic
+def filled(_: Any, value: Any, count: Any) -> Any:
+    """``filled(value, count)``: one value in every lane."""
+    lanes = _Lanes(count.literal_value)
+    return lanes(types.float32, count), lambda _, ir_, __, given: _spread(ir_, given[0], lanes)
+
+
+@_intrinsic
+def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """``fma(a, b, c)``: ``a * b + c``, fused where the processor can."""
+    return _lane_by_lane(_llvm("fmuladd"), a, b, c)
+
+
+@_intrinsic
+def sqrt(_: Any, lanes: Any) -> Any:
+    """``sqrt(lanes)``."""
+    return _lane_by_lane(_llvm("sqrt"), lanes)
+
+
+@_intrinsic
+def rectified(_: Any, lanes: Any) -> Any:
+    """``rectified(lanes)``: negative values become zero."""
+
+    def emit(builder: Any, vector: Any) -> Any:
+        zero = ir.Constant(vector.type, None)
         return builder.select(builder.fcmp_ordered(">", vector, zero), vector, zero)
 
-    return _lowered(_lanes, (value,), emit)
+    return _lane_by_lane(emit, lanes)
 
 
-@intrinsic
-def _total(_: Any, value: Any) -> Any:
-    def emit(_: Any, builder: Any, vector: Any) -> Any:
-        for shift in (8, 4, 2, 1):
-            order = [(lane + shift) % WIDTH for lane in range(WIDTH)]
-            vector = builder.fadd(vector, _shuffle(builder, vector, vector, order))
+@_intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    """``total(lanes)``: their sum."""
+
+    def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        (vector,) = values
+        while half := vector.type.count // 2:
+            halves = (_picked(builder, vector, list(range(at, at + half))) for at in (0, half))
+            vector = builder.fadd(*halves)
         return builder.extract_element(vector, _INDEX(0))
 
-    return _lowered(types.float32, (value,), emit)
+    return types.float32(lanes), lower
 
 
-def _define(operation: Callable[..., Any], instruction: str) -> None:
-    @intrinsic
+def rearranging(order: Iterable[int]) -> Any:
+    """A function for kernels, which gives the lanes of its argument in this order."""
+    picks = list(order)
+
+    @_intrinsic
+    def rearranged(_: Any, lanes: Any) -> Any:
+        return _Lanes(len(picks))(lanes), lambda _, ir_, __, given: _picked(ir_, given[0], picks)
+
+    return rearranged
+
+
+def _define(operation: Callable[..., Any], instruction: Callable[..., Any]) -> None:
+    @_intrinsic
     def apply(_: Any, a: Any, b: Any) -> Any:
-        return _lowered(_lanes, (a, b), lambda _, ir_, x, y: getattr(ir_, instruction)(x, y))
+        return _lane_by_lane(instruction, a, b)
 
     @overload(operation)
     def choose(a: Any, b: Any) -> Any:
         def run(a: Any, b: Any) -> Any:
             return apply(a, b)
 
-        return run if a == b == _lanes else None
+        return run if isinstance(a, _Lanes) or isinstance(b, _Lanes) else None
 
 
-_define(operator.add, "fadd")
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
-
-load: Callable[[Any, int], Any] = _load
-"""``load(array, offset)``: sixteen consecutive values."""
-store: Callable[[Any, int, Any], None] = _store
-"""``store(array, offset, lanes)``."""
-splat: Callable[[Any], Any] = _splat
-"""``splat(value)``: one value in every lane."""
-halves: Callable[[Any, Any], Any] = _halves
-"""``halves(a, b)``: the upper eight lanes of ``a``, then the lower eight of ``b``."""
-fma: Callable[[Any, Any, Any], Any] = _fma
-"""``fma(a, b, c)``: ``a * b + c``, fused where the processor can."""
-sqrt: Callable[[Any], Any] = _sqrt
-"""``sqrt(lanes)``."""
-rectified: Callable[[Any], Any] = _rectified
-"""``rectified(lanes)``: negative values become zero."""
-total: Callable[[Any], Any] = _total
-"""``total(lanes)``: their sum."""
+_define(operator.add, ir.IRBuilder.fadd)
+_define(operator.sub, ir.IRBuilder.fsub)
+_define(operator.mul, ir.IRBuilder.fmul)
 
 
 def aligned(values: ArrayLike) -> Floats:
@@ -171,6 +203,6 @@ def aligned(values: ArrayLike) -> Floats:
 def empty(shape: tuple[int, ...]) -> Floats:
     """An unfilled float32 array that starts on a cache line."""
     size = math.prod(shape)
-    room = np.empty(size + WIDTH, np.float32)
-    start = -room.ctypes.data // room.itemsize % WIDTH
+    room = np.empty(size + _CACHE_LINE, np.float32)
+    start = -room.ctypes.data // room.itemsize % _CACHE_LINE
     return room[start : start + size].reshape(shape)

@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from earmeter_dsp.core import Floats, kernel
-from earmeter_dsp.lanes import WIDTH, aligned, fma, load, splat, store
+from earmeter_dsp.lanes import WIDTH, aligned, filled, fma, load, store
+
+_COLUMNS = min(32, 4 * WIDTH)  # of a layer at a time
 
 
 class StackWeights(NamedTuple):
@@ -29,17 +31,13 @@ def named(arrays: Mapping[str, Floats], prefix: str, fields: Iterable[str]) -> l
 def dense(x: Floats, weights: Floats, rectify: bool, out: Floats) -> None:
     """``out = x @ weights[:-1] + weights[-1]`` for an even number of inputs."""
     inputs, outputs = len(weights) - 1, weights.shape[1]
-    for column in range(0, outputs, 2 * WIDTH):
-        bias = inputs * outputs + column
-        a, b, c, d = load(weights, bias), load(weights, bias + WIDTH), splat(0), splat(0)
+    for column in range(0, outputs, _COLUMNS):
+        even, odd = load(weights, inputs * outputs + column, _COLUMNS), filled(0, _COLUMNS)
         for row in range(0, inputs, 2):
-            even, odd = splat(x[np.uint64(row)]), splat(x[np.uint64(row + 1)])
             at = row * outputs + column
-            a, b = fma(even, load(weights, at), a), fma(even, load(weights, at + WIDTH), b)
-            at += outputs
-            c, d = fma(odd, load(weights, at), c), fma(odd, load(weights, at + WIDTH), d)
-        store(out, column, a + c)
-        store(out, column + WIDTH, b + d)
+            even = fma(x[np.uint64(row)], load(weights, at, _COLUMNS), even)
+            odd = fma(x[np.uint64(row + 1)], load(weights, at + outputs, _COLUMNS), odd)
+        store(out, column, even + odd)
     if rectify:
         for column in range(outputs):
             out[column] = out[column] if out[column] > 0 else 0

@@ -8,28 +8,32 @@ from math import ceil, gcd
 import numpy as np
 
 from earmeter_dsp.core import Floats, kernel
-from earmeter_dsp.fir import BATCH, correlate
-from earmeter_dsp.lanes import WIDTH, aligned, fma, load, splat, total
+from earmeter_dsp.fir import Decimator, decimate, decimator
+from earmeter_dsp.lanes import WIDTH, aligned, filled, fma, load, total
 
-# Flat to 91% of the lower Nyquist frequency and 80 dB down at it. SRMR's top band feels both.
-_CUTOFF = 0.9565
+# A filter's cutoff, re the lower Nyquist frequency, and its reach in periods of the lower rate.
+_SHARP = 0.9565, 56  # flat to 91%, and 80 dB down at 100%: SRMR's top band feels both
+_SHORT = 1.0, 6  # flat to 55%, and 80 dB down from 145%
+_LEAST_ROOM = 1.8  # times the final rate, so that the short filter harms nothing that is kept
 _KAISER_BETA = 7.8
-_HALF_PERIODS = 56  # of the lower rate: 7 ms at 8 kHz
 _PIECE = 65536  # samples at a time, so that the work stays in the processor's cache
 _MOST_PHASES = 1024  # odd rates take the nearest earlier phase, a thousandth of a sample away
 
 
 @lru_cache(maxsize=16)
-def _phases(up: int, down: int) -> Floats:
-    """The windowed sinc at each fractional position, shape (phases, taps)."""
+def _design(
+    up: int, down: int, cutoff: float, half_periods: int
+) -> tuple[Floats, Decimator | None]:
+    """The windowed sinc at each fractional position, (phases, taps), and any decimator of it."""
     stretch = max(1.0, down / up)
-    reach = _HALF_PERIODS * stretch
-    half = ceil(reach / (WIDTH // 2)) * (WIDTH // 2)
+    reach = half_periods * stretch
+    half = ceil(reach / 8) * 8  # whole registers on any processor
     count = min(up, _MOST_PHASES)
     time = np.arange(1 - half, half + 1) - np.arange(count)[:, None] / count
     inside = np.clip(1 - (time / reach) ** 2, 0, None)
-    taps = np.sinc(time * _CUTOFF / stretch) * np.i0(_KAISER_BETA * np.sqrt(inside)) * (inside > 0)
-    return aligned(taps / taps.sum(axis=1, keepdims=True))
+    taps = np.sinc(time * cutoff / stretch) * np.i0(_KAISER_BETA * np.sqrt(inside)) * (inside > 0)
+    taps /= taps.sum(axis=1, keepdims=True)
+    return aligned(taps), decimator(taps[0], down) if up == 1 else None
 
 
 @kernel
@@ -42,11 +46,14 @@ def _interpolate(x: Floats, phases: Floats, position: int, up: int, down: int, o
         for n in range(first, min(first + up, out.size)):
             row, more = fraction * count // up * taps, min(3, (out.size - 1 - n) // up)
             b, c, d = start + min(1, more) * down, start + min(2, more) * down, start + more * down
-            s0 = s1 = s2 = s3 = splat(0)
+            s0 = s1 = s2 = s3 = filled(0, WIDTH)
             for k in range(0, taps, WIDTH):
-                tap = load(phases, row + k)
-                s0, s1 = fma(load(x, start + k), tap, s0), fma(load(x, b + k), tap, s1)
-                s2, s3 = fma(load(x, c + k), tap, s2), fma(load(x, d + k), tap, s3)
+                tap = load(phases, row + k, WIDTH)
+                s0, s1 = (
+                    fma(load(x, start + k, WIDTH), tap, s0),
+                    fma(load(x, b + k, WIDTH), tap, s1),
+                )
+                s2, s3 = fma(load(x, c + k, WIDTH), tap, s2), fma(load(x, d + k, WIDTH), tap, s3)
             sums = total(s0), total(s1), total(s2), total(s3)
             for later in range(more + 1):
                 out[n + later * up] = sums[later]
@@ -55,61 +62,55 @@ def _interpolate(x: Floats, phases: Floats, position: int, up: int, down: int, o
                 start, fraction = start + 1, fraction - up
 
 
-@kernel
-def _decimate(x: Floats, taps: Floats, down: int, out: Floats) -> None:
-    """The same sums for a whole ratio, four times as fast, by a polyphase filter."""
-    reach, piece = taps.size // down, 4 * BATCH
-    polyphase = np.empty((down * WIDTH, reach // WIDTH), np.float32)
-    offsets = np.empty(down * WIDTH, np.intp)
-    for row in range(offsets.size):
-        strand, lane = divmod(row, WIDTH)
-        offsets[row] = strand * (piece + reach) + lane
-        for j in range(polyphase.shape[1]):
-            polyphase[row, j] = taps[(lane + j * WIDTH) * down + strand]
-    strands, sums = np.zeros(down * (piece + reach), np.float32), np.empty(piece, np.float32)
-    for first in range(0, out.size, piece):
-        count = min(piece, out.size - first)
-        for strand in range(down):
-            source, target = x[first * down + strand :], strands[strand * (piece + reach) :]
-            for n in range(count + reach - 1):
-                target[n] = source[np.uint64(n * down)]
-        correlate(strands, 0, polyphase, offsets, sums[: -(-count // BATCH) * BATCH])
-        done = out[first:]
-        for n in range(count):
-            done[n] = sums[n]
+class _Stage:
+    """Changes the rate by `up` / `down`. Its filter is `_SHARP` or `_SHORT`."""
 
-
-class Resampler:
-    """Changes the rate of one channel. Output sample n lies at time n / rate_out: no shift.
-
-    An output is ready once the input has passed it by 56 periods of the lower rate.
-    """
-
-    def __init__(self, rate_in: int, rate_out: int) -> None:
-        common = gcd(rate_in, rate_out)
-        self._up, self._down = rate_out // common, rate_in // common
-        self._phases = _phases(self._up, self._down)
+    def __init__(self, up: int, down: int, cutoff: float, half_periods: int) -> None:
+        common = gcd(up, down)
+        self._up, self._down = up // common, down // common
+        self._phases, self._decimator = _design(self._up, self._down, cutoff, half_periods)
         self.reset()
 
     def reset(self) -> None:
-        """Forget all audio so far."""
         self._pending = np.zeros(self._phases.shape[1] // 2 - 1, np.float32)
         self._position = 0  # of the next output past _pending[0], in 1/up input samples
 
     def push(self, samples: Floats) -> Floats:
-        """Take samples of shape (n,) and return those that are now complete."""
-        if self._up == self._down:
-            return samples
         x = np.concatenate((self._pending, samples))
         room = (x.size - self._phases.shape[1] + 1) * self._up - self._position
         out = np.empty(max(0, -(-room // self._down)), np.float32)
-        if self._up == 1:
-            _decimate(x, self._phases[0], self._down, out)
+        if self._decimator:
+            decimate(x, *self._decimator, out)
         else:
             _interpolate(x, self._phases, self._position, self._up, self._down, out)
         used, self._position = divmod(self._position + out.size * self._down, self._up)
         self._pending = x[used:]
         return out
+
+
+class Resampler:
+    """Changes the rate of one channel. Output sample n lies at time n / rate_out: no shift.
+
+    An output is ready once the input has passed it by some 60 periods of the lower rate. From a
+    far higher rate, a short filter first thins the samples out for the long one.
+    """
+
+    def __init__(self, rate_in: int, rate_out: int) -> None:
+        thinning = max(1, int(rate_in / rate_out / _LEAST_ROOM))
+        self._stages = [_Stage(1, thinning, *_SHORT)] if thinning > 1 else []
+        if rate_in != rate_out:
+            self._stages.append(_Stage(rate_out * thinning, rate_in, *_SHARP))
+
+    def reset(self) -> None:
+        """Forget all audio so far."""
+        for stage in self._stages:
+            stage.reset()
+
+    def push(self, samples: Floats) -> Floats:
+        """Take samples of shape (n,) and return those that are now complete."""
+        for stage in self._stages:
+            samples = stage.push(samples)
+        return samples
 
 
 def resampled_pieces(pieces: Iterable[Floats], rate_in: int, rate_out: int) -> Iterator[Floats]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from earmeter_dsp.core import Floats, kernel
-from earmeter_dsp.lanes import aligned, fma, load, splat, store
+from earmeter_dsp.lanes import aligned, filled, fma, load, store
 from earmeter_dsp.network import dense
 from earmeter_dsp.noise_floor import fresh_state, track
 from earmeter_dsp.spectra import BIN_HZ, FRAMES_PER_HOP, MEL16, Spectra
@@ -73,10 +73,10 @@ def _peakiness(spectra: Spectra, weights: Floats, power: Floats, out: Floats) ->
                 roots[k] += np.sqrt(
                     np.sqrt(row[k].real ** 2 + row[k].imag ** 2 + np.float32(1e-30))
                 )
-        pooled = widths = splat(0)
+        pooled = widths = filled(0, _BANDS)
         for k in range(_ALL_BINS):
-            share = load(weights, k * _BANDS)
-            pooled, widths = fma(splat(roots[k]), share, pooled), widths + share
+            share = load(weights, k * _BANDS, _BANDS)
+            pooled, widths = fma(roots[k], share, pooled), widths + share
         store(sums, 0, pooled)
         store(sums, _BANDS, widths)
         for band in range(_BANDS):
@@ -125,10 +125,10 @@ def _features(
         row = spectra[frame]
         for k in range(_ALL_BINS):
             bin_power[k] = row[k].real ** 2 + row[k].imag ** 2
-        even = odd = splat(0)
+        even = odd = filled(0, _BANDS)
         for k in range(0, _ALL_BINS, 2):
-            even = fma(splat(bin_power[k]), load(weights, k * _BANDS), even)
-            odd = fma(splat(bin_power[k + 1]), load(weights, (k + 1) * _BANDS), odd)
+            even = fma(bin_power[k], load(weights, k * _BANDS, _BANDS), even)
+            odd = fma(bin_power[k + 1], load(weights, (k + 1) * _BANDS, _BANDS), odd)
         store(power, frame * _BANDS, even + odd)
     tracked = np.empty((2, len(spectra), _BANDS), np.float32)
     track(power, seen * FRAMES_PER_HOP, smooth, extremes, tracked)
@@ -136,15 +136,15 @@ def _features(
     _peakiness(spectra, weights, power, out)
     _harmonics(spectra, templates, steady, out)
     for hop in range(len(out)):
-        first, mean = hop * FRAMES_PER_HOP, splat(0)
+        first, mean = hop * FRAMES_PER_HOP, filled(0, _BANDS)
         for frame in range(first, first + FRAMES_PER_HOP):
-            mean = fma(load(power, frame * _BANDS), splat(1 / FRAMES_PER_HOP), mean)
+            mean = fma(load(power, frame * _BANDS, _BANDS), 1 / FRAMES_PER_HOP, mean)
         store(by_hop[0], hop * _BANDS, mean)
         for side in range(2):
             store(
                 by_hop[1 + side],
                 hop * _BANDS,
-                load(tracked[side], (first + FRAMES_PER_HOP - 1) * _BANDS),
+                load(tracked[side], (first + FRAMES_PER_HOP - 1) * _BANDS, _BANDS),
             )
 
 

@@ -23,6 +23,7 @@ SIZE = HOPS * HOP
 PER_PLACE = 24
 
 _FIELDS: tuple[Field, ...] = ("point", "point", "point", "point", "moving", "diffuse")
+_SHARES = np.repeat((0.09, 0.18, 0.1, 0.18), (6, 1, 1, 1))  # of six noises, and three crowds
 _OCTAVES_HZ = (60, 125, 250, 500, 1000, 2000, 4000, 8000)
 _OCCLUDED_DB = np.array([14, 12, 8, 0, -12, -20, -35, -50])
 
@@ -129,11 +130,17 @@ def _talker(split: Split, place: Place, azimuth_deg: float) -> Talker:
 
 
 def _crowd(data: Corpus, place: Place, apart: bool) -> Spectra:
-    count = pick((4, 5, 6, 6, 8, 8, 12), place.random)
+    count = pick((4, 5, 6, 6, 8, 8, 8, 12, 20), place.random)
     talkers = [excerpt(pick(data.talkers, place.random), SIZE, place.random) for _ in range(count)]
     if apart:
         return _spectra(place.crowd(talkers))
-    return _spectra(place.noise(np.sum(talkers, axis=0), pick(_FIELDS, place.random)))
+    random, babble = place.random, noises.unit(np.sum(talkers, axis=0))
+    if random.random() < 0.3:  # as one microphone records a busy hall
+        tail = rooms.plain_tail(log_uniform(0.4, 2, random), random)[0]
+        babble = noises.unit(fft.irfft(fft.rfft(babble) * fft.rfft(tail, SIZE)))
+        for other in (noises.knocks, noises.rumble):
+            babble = babble + other(data, SIZE, random) * _gain(random.uniform(-25, 0))
+    return _spectra(place.noise(babble, pick(_FIELDS, random)))
 
 
 def _place(split: Split, random: Generator) -> Place:
@@ -142,7 +149,9 @@ def _place(split: Split, random: Generator) -> Place:
         return Place(head, 0, random, rooms.one_room(split, random))
     if kind < 0.28:
         return Place(head, log_uniform(0.25, 9, random), random, plain=True)
-    return Place(head, log_uniform(0.15, 1.2, random) if kind < 0.56 else 0, random)
+    if kind < 0.66:
+        return Place(head, log_uniform(0.15, 1.2, random), random, walls=pick((0, 3, 8), random))
+    return Place(head, 0, random)
 
 
 def _any_gains(random: Generator) -> hearing_devices.Gains:
@@ -151,7 +160,8 @@ def _any_gains(random: Generator) -> hearing_devices.Gains:
     power = pick((1, 1, 2), random)
     kinds: list[hearing_devices.Gains] = [
         *[lambda *powers: subtraction(*powers) ** power] * 5,
-        *[hearing_devices.wiener(floor)] * 3,
+        hearing_devices.wiener(floor),
+        *[hearing_devices.wiener(floor, random.uniform(0.4, 1.5), random.uniform(0.9, 0.99))] * 4,
         hearing_devices.ideal_mask(random.uniform(-14, 0), floor),
         hearing_devices.blurred_mask(random.uniform(0.1, 2), random.uniform(0.1, 6), floor),
         hearing_devices.compressor(
@@ -218,7 +228,7 @@ def scenes(split: Split, random: Generator) -> Iterator[Scene]:
     for _ in range(PER_PLACE):
         kind = pick(("noise",) * 14 + ("alone",) * 3 + ("none",) * 2 + ("rival",) * 2, random)
         kind = "alone" if place.plain and random.random() < 0.3 else kind
-        chosen = random.choice(len(sources), pick((1, 1, 1, 1, 2, 3), random), replace=False)
+        chosen = random.choice(len(sources), pick((1, 1, 1, 1, 2, 3), random), False, _SHARES)
         # Among talkers in several directions, the wanted one is the one in front.
         in_front = kind == "rival" or (chosen[0] == 7 and kind != "alone")
         in_ear, first = random.random() < 0.07, int(random.integers(4 if in_front else 6))

@@ -32,14 +32,16 @@ def subtraction(factor: float, floor: float = 0) -> Gains:
     )
 
 
-def _decision_directed(rule: Callable[[Floats, Floats], Floats], floor: float) -> Gains:
+def _decision_directed(
+    rule: Callable[[Floats, Floats], Floats], floor: float, memory: float
+) -> Gains:
     """`rule` takes the a priori and the a posteriori SNR of one frame."""
 
     def gains(mixture: Floats, noise: Floats, speech: Floats) -> Floats:
         posterior = np.moveaxis(_posterior_snr(mixture, noise), -2, 0)
         out, last = np.empty_like(posterior), np.ones_like(posterior[0])
         for frame, now in enumerate(posterior):
-            prior = _DECISION_MEMORY * last + (1 - _DECISION_MEMORY) * np.maximum(now - 1, 0)
+            prior = memory * last + (1 - memory) * np.maximum(now - 1, 0)
             out[frame] = np.clip(rule(prior + np.float32(1e-3), now), floor, 1)
             last = out[frame] ** 2 * now
         return np.moveaxis(out, 0, -2)
@@ -47,9 +49,9 @@ def _decision_directed(rule: Callable[[Floats, Floats], Floats], floor: float) -
     return gains
 
 
-def wiener(floor: float = 0) -> Gains:
-    """Scalart and Filho, 1996."""
-    return _decision_directed(lambda prior, _: prior / (1 + prior), floor)
+def wiener(floor: float = 0, power: float = 1, memory: float = _DECISION_MEMORY) -> Gains:
+    """Scalart and Filho, 1996. Another `power` makes it gentler or harsher."""
+    return _decision_directed(lambda prior, _: (prior / (1 + prior)) ** power, floor, memory)
 
 
 def log_mmse(floor: float = 0) -> Gains:
@@ -59,7 +61,7 @@ def log_mmse(floor: float = 0) -> Gains:
         share = prior / (1 + prior)
         return np.asarray(share * np.exp(special.exp1(share * posterior + 1e-9) / 2))
 
-    return _decision_directed(rule, floor)
+    return _decision_directed(rule, floor, _DECISION_MEMORY)
 
 
 def ideal_mask(criterion_db: float, floor: float = 0) -> Gains:

@@ -1,5 +1,7 @@
 """The layers of `earmeter_dsp.network`, in JAX, and the loop that trains them."""
 
+import hashlib
+import pickle
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -9,7 +11,9 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
+from earmeter.outputs import replacing
 from earmeter_dsp.band_network import NEIGHBOURLY
+from scripts.studies.corpus import CACHE
 
 Parameters = dict[str, Any]
 _Batch = TypeVar("_Batch")
@@ -77,6 +81,7 @@ def descend(
     rate: float = 2.5e-3,
     reports: int = 10,
 ) -> Parameters:
+    """If it is stopped, the same call goes on from its last report."""
     schedule = optax.warmup_cosine_decay_schedule(0, rate, 100, steps, 2e-5)
     matrices = jax.tree.map(lambda w: optax.contrib.MuonDimensionNumbers(w.ndim - 2, w.ndim - 1), p)
     muon = optax.contrib.muon(
@@ -90,10 +95,20 @@ def descend(
         updates, state = optimiser.update(jax.grad(loss)(p, examples), state, p)
         return optax.apply_updates(p, updates), state
 
+    examples, resumed = batch(), 0
+    start = b"".join(np.asarray(x).tobytes() for x in jax.tree.leaves((p, examples, steps, rate)))
+    checkpoint = CACHE / f"descent-{hashlib.sha256(start).hexdigest()[:12]}.pickle"
+    if checkpoint.exists():
+        p, state, resumed = pickle.loads(checkpoint.read_bytes())
     for done in range(1, steps + 1):
-        p, state = step(p, state, batch())
-        if done % (steps // reports) == 0:
-            print(f"step {done}, {time.monotonic() - started:.0f} s: {report(p)}", flush=True)
+        if done > resumed:
+            p, state = step(p, state, examples)
+            if done % (steps // reports) == 0:
+                print(f"step {done}, {time.monotonic() - started:.0f} s: {report(p)}", flush=True)
+                with replacing(checkpoint) as unfinished:
+                    unfinished.write_bytes(pickle.dumps((p, state, done)))
+        examples = batch()
+    checkpoint.unlink(missing_ok=True)
     return p
 
 

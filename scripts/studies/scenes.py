@@ -11,6 +11,7 @@ from scipy import fft
 from earmeter_dsp.binaural.head import Head
 from earmeter_dsp.binaural.room import room_response
 from earmeter_dsp.core import Floats
+from earmeter_dsp.spectra import RATE_HZ
 from scripts.studies.rooms import Measured, plain_tail
 
 Field = Literal["point", "moving", "diffuse"]
@@ -25,17 +26,31 @@ class Place:
     """The responses of a real room, which then stand in for the head and the statistical room."""
     plain: bool = False
     """Whether the room is only a decaying noise, with no head and no direct sound."""
+    walls: int = 0
+    """So many strong early reflections join the statistical room's, as in a real small room."""
 
     def response(self, azimuth_deg: float, direct_db: float) -> Floats:
         if self.plain:
             return plain_tail(self.rt60_s, self.random, 2)
         if not self.measured:
-            return room_response(self.head, azimuth_deg, self.rt60_s, direct_db, self.random)
+            room = room_response(self.head, azimuth_deg, self.rt60_s, direct_db, self.random)
+            return self._with_echoes(room, direct_db) if self.walls else room
         # A response with its ears swapped serves for the other side.
         lateral_deg = np.degrees(np.arcsin(np.sin(np.radians(azimuth_deg))))
         off_deg = np.array([abs(abs(m.azimuth_deg) - abs(lateral_deg)) for m in self.measured])
         near = self.measured[self.random.choice(np.flatnonzero(off_deg <= off_deg.min() + 5))]
         return np.asarray(near.response[:: -1 if near.azimuth_deg * lateral_deg < 0 else 1])
+
+    def _with_echoes(self, response: Floats, direct_db: float) -> Floats:
+        """Together they are about as strong as the reverberation, and mostly under the source."""
+        random, out = self.random, response.copy()
+        gain = 10 ** ((random.uniform(-8, 2) - max(direct_db, 0)) / 20) / np.sqrt(self.walls)
+        for delay_s in random.uniform(0.001, 0.03, self.walls):
+            echo, start = self.head.response(random.uniform(-180, 180)), round(delay_s * RATE_HZ)
+            out[:, start : start + echo.shape[1]] += (
+                np.float32(gain * random.uniform(0.4, 1.5)) * echo
+            )
+        return out
 
     def crowd(self, talkers: Sequence[Floats]) -> Floats:
         """Each in a direction of their own, as in a cafeteria."""

@@ -1,11 +1,11 @@
-"""Train the blind estimator: first on speech in noise, then its harm stack on all scenes.
+"""Train the blind estimator: first on speech in noise, and then with its harm stack on all scenes.
 
-The first parts stay as they are in the second stage. Trained on all scenes at once, they erred half
-as much again in plain noise.
+Started on all scenes at once, it erred half as much again in plain noise.
 """
 
 import argparse
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
@@ -23,11 +23,13 @@ from earmeter_dsp.sii import USEFUL_DB
 from earmeter_dsp.voice_features import VOICE_FEATURES
 from earmeter_dsp.window import FULL_WINDOW
 from scripts.studies import layers
-from scripts.studies.corpus import CACHE, ROOT, Split
+from scripts.studies.corpus import CACHE, Split
 from scripts.studies.estimator_examples import FEATURE_STEP, Examples, examples
+from scripts.studies.folds import SHIPPED, weights_path
 from scripts.studies.layers import Parameters, dense
 
-BATCH = 12
+BATCH = 24
+_PLAIN_STEPS = 16_000
 _PLACES_IN_A_SHARD = 10
 _MILD_ROOM = 0.85  # of the speech's modulation is kept
 
@@ -44,9 +46,8 @@ def shard(split: Split, number: int) -> Examples:
         return Examples(*stored.values())
 
 
-def simulate(split: Split, shards: int) -> Examples:
-    fields = list(zip(*(shard(split, number) for number in range(shards)), strict=True))
-    return Examples(*(np.concatenate(fields.pop(0)) for _ in Examples._fields))
+def simulate(split: Split, shards: int) -> list[Examples]:
+    return [shard(split, number) for number in range(shards)]
 
 
 def initial_plain(random: np.random.Generator) -> Parameters:
@@ -139,6 +140,9 @@ def losses(p: Parameters, batch: Examples) -> dict[str, Any]:
     error = _score(guess.effective_db) - _score(truth_db)
     # To flatter a processor would rank it backwards, so that costs treble.
     cost = error**2 * jnp.where(batch.processed[:, None, None] & (error > 0), 3, 1)
+    # In use the harm head is mostly mute, so the rest has to be right without it.
+    unaided = (_score(unharmed_db) - _score(truth_db)) ** 2
+    cost = jnp.where(batch.processed[:, None, None], 0.6 * cost, 0.6 * cost + 0.7 * unaided)
     # The truth saturates, and a bound that lies beyond it is no error.
     bounds_db = jnp.minimum(guess.bounds_db, jnp.maximum(truth_db[..., 3:], USEFUL_DB - OFFSET_DB))
     miss_db = jnp.stack((batch.least_db, truth_db[..., 3]), axis=-1) - bounds_db
@@ -158,7 +162,7 @@ def losses(p: Parameters, batch: Examples) -> dict[str, Any]:
         "missed": 30 * (batch.weight[:, None] * missed).mean(),
         "harmed": 0.03 * guess.harmed.mean(),
         # In plain noise the harm head pays for any change, so it speaks only where it is sure.
-        "meddling": 4 * ((_is_plain(batch) & ~batch.in_babble)[:, None] * weight * meddling).mean(),
+        "meddling": 3 * (_is_plain(batch)[:, None] * weight * meddling).mean(),
         "presence": 2 * entropy(presence, batch.presence.astype(jnp.float32)).mean(),
         "share": 0.7
         * (entropy(voice_share, share) + 2 * entropy(rows[..., formulas.SHARE, :], share)).mean(),
@@ -189,46 +193,44 @@ def _validate(p: Parameters, batch: Examples) -> dict[str, Any]:
 
 
 def train(
-    p: Parameters, fixed: Parameters, data: Examples, held_out: Examples, steps: int
+    p: Parameters, data: list[Examples], held_out: list[Examples], steps: int, rate: float
 ) -> Parameters:
     random = np.random.default_rng(0)
+    places = [(part, index) for part in data for index in range(len(part.features))]
 
     def batch() -> Examples:
-        chosen = random.integers(len(data.features), size=BATCH)
-        return Examples(*(field[chosen] for field in data))
+        chosen = (places[place] for place in random.integers(len(places), size=BATCH))
+        rows = ([field[index] for field in part] for part, index in chosen)
+        return Examples(*map(np.stack, zip(*rows, strict=True)))
 
     def report(p: Parameters) -> str:
-        starts = range(0, len(held_out.features), 48)
-        parts = [_validate(p | fixed, Examples(*(f[s : s + 48] for f in held_out))) for s in starts]
+        parts = [_validate(p, part) for part in held_out]
         return ", ".join(f"{k} {np.mean([part[k] for part in parts]):.4f}" for k in parts[0])
 
-    def loss(p: Parameters, examples: Examples) -> Any:
-        return sum(losses(p | fixed, examples).values())
+    return layers.descend(
+        p, lambda p, b: sum(losses(p, b).values()), batch, steps, 0.03, report, rate
+    )
 
-    return layers.descend(p, loss, batch, steps, 0.03, report, 2e-3, 5)
 
-
-def _in_plain_noise(data: Examples) -> Examples:
-    return Examples(*(field[_is_plain(data)] for field in data))
+def _in_plain_noise(data: list[Examples]) -> list[Examples]:
+    return [Examples(*(field[_is_plain(part)] for field in part)) for part in data]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--shards", type=int, default=400)
-    parser.add_argument("--plain-steps", type=int, default=32_000, help="0 keeps the shipped parts")
-    parser.add_argument("--harm-steps", type=int, default=25_000)
-    options, path = parser.parse_args(), ROOT / "presets/models/estimator.npz"
+    parser.add_argument("--shards", type=int, default=540)
+    parser.add_argument("--steps", type=int, default=30_000, help="of the second stage")
+    parser.add_argument("--start", type=Path, help="weights to go on from, in place of the first")
+    options, random = parser.parse_args(), np.random.default_rng(0)
     data, held_out = simulate("train", options.shards), simulate("validation", 10)
-    random = np.random.default_rng(0)
-    plain, harm = initial_plain(random), initial_harm(random)
-    if options.plain_steps:
-        easy = _in_plain_noise(data), _in_plain_noise(held_out)
-        plain = train(plain, harm, *easy, options.plain_steps)
-    else:
-        shipped = read_arrays(path)
-        plain = {name: jnp.asarray(shipped[name], jnp.float32) for name in plain}
-    harm = train(harm, plain, data, held_out, options.harm_steps)
-    write_arrays(path, layers.halved(plain | harm))
+    start = options.start or weights_path("estimator", "plain")
+    if not (options.start or start.exists()):
+        p = initial_plain(random) | initial_harm(random)
+        p = train(p, _in_plain_noise(data[:200]), held_out, _PLAIN_STEPS, 2e-3)
+        write_arrays(start, layers.halved(p | initial_harm(random)))
+    p = {name: jnp.asarray(weights, jnp.float32) for name, weights in read_arrays(start).items()}
+    p = train(p, data, held_out, options.steps, 1e-3)
+    write_arrays(weights_path("estimator", SHIPPED), layers.halved(p))
 
 
 if __name__ == "__main__":

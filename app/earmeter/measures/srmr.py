@@ -17,7 +17,7 @@ from earmeter.spool import Spool
 from earmeter_dsp.core import HOP_MS, Floats
 from earmeter_dsp.resample import resampled_pieces
 from earmeter_dsp.srmr import toolbox
-from earmeter_dsp.srmr.envelopes import BANDS
+from earmeter_dsp.srmr.gammatone import BANDS
 from earmeter_dsp.srmr.metric import Metric
 from earmeter_dsp.srmr.modulation import FRAME_HOPS, MODULATION_BANDS
 from earmeter_dsp.srmr.ratio import Ratio, scorer

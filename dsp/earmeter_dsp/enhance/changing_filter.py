@@ -3,13 +3,12 @@
 import numpy as np
 
 from earmeter_dsp.core import Floats, kernel
-from earmeter_dsp.fir import BATCH, correlate
+from earmeter_dsp.fir import BATCH, arranged, correlate
 from earmeter_dsp.headset.delay import Integers
-from earmeter_dsp.lanes import WIDTH
 from earmeter_dsp.spectra import FRAME, HOP, Spectra
 
 _TAPS = 256
-_OFFSETS = np.arange(WIDTH)
+_OFFSETS, _IN_RUNS = arranged(np.arange(_TAPS))
 
 
 @kernel
@@ -21,8 +20,8 @@ def _filter(x: Floats, taps: Floats, starts: Integers, since: int, out: Floats) 
         end = starts[change] if change < starts.size else out.size
         count = min(HOP, end - done)
         size = -(-count // BATCH) * BATCH
-        correlate(x, done, taps[change], _OFFSETS, old[:size])
-        correlate(x, done, taps[change + 1], _OFFSETS, new[:size])
+        correlate(x, done, taps[change], _OFFSETS, _IN_RUNS, old[:size])
+        correlate(x, done, taps[change + 1], _OFFSETS, _IN_RUNS, new[:size])
         target = out[done:]
         for n in range(count):
             target[n] = old[n] + np.float32(min(since + n, HOP) / HOP) * (new[n] - old[n])
@@ -35,8 +34,7 @@ class ChangingFilter:
     """Its output lags by `lead` samples, so a response may start that long before zero."""
 
     def __init__(self, lead: int) -> None:
-        # In the order in which `correlate` takes its taps.
-        lags = (_TAPS - 1 - lead - np.arange(_TAPS)).reshape(-1, WIDTH).T
+        lags = _TAPS - 1 - lead - _OFFSETS
         edges = np.minimum((lags + lead + 1) / 16, (_TAPS - lead - lags) / 128).clip(0, 1)
         self._taper = np.sin(np.pi / 2 * edges, dtype=np.float32) ** 2
         self._places, self._lead = lags % FRAME, lead
@@ -46,7 +44,7 @@ class ChangingFilter:
     def push(self, samples: Floats, responses: Spectra, starts: Integers) -> tuple[Floats, Floats]:
         """The samples filtered, and merely delayed. Each response comes in from its start on."""
         size, kept = samples.size, _TAPS - 1
-        x = np.zeros(kept + size + BATCH + WIDTH, np.float32)
+        x = np.zeros(kept + size + BATCH, np.float32)
         x[:kept], x[kept : kept + size] = self._past, samples
         new = np.fft.irfft(responses, FRAME).take(self._places, 1) * self._taper
         taps, out = np.concatenate((self._taps, new)), np.zeros(size, np.float32)

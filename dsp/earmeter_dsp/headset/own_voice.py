@@ -9,7 +9,7 @@ from earmeter_dsp.core import HOP_S, Doubles, Floats, decibels, kernel
 from earmeter_dsp.headset.covariance import BAND_EDGES, BAND_OF_BIN, BINS, INNER, OUTER
 from earmeter_dsp.headset.talker import LEAK, OUTSIDE, VOICE
 from earmeter_dsp.spectra import FRAMES_PER_HOP, MEL16, Bands
-from earmeter_dsp.srmr.envelopes import centres_hz, erb_hz
+from earmeter_dsp.srmr.gammatone import centres_hz, erb_hz
 from earmeter_dsp.srmr.metric import Weighting
 
 THIRDS_HZ: Doubles = 1000 * 2 ** (np.arange(-9, 9) / 3)

@@ -6,13 +6,13 @@ of the last 1.5 s. So what came before a sentence hardly moves its score.
 
 import numpy as np
 
+from earmeter_dsp import band_network
 from earmeter_dsp.core import Floats, kernel
-from earmeter_dsp.lanes import WIDTH
 from earmeter_dsp.spectra import BIN_HZ, FRAMES_PER_HOP, HOP, MEL16, Spectra
 from earmeter_dsp.speech_gate import Voice
 from earmeter_dsp.voice_features import BY_BAND, VOICE_FEATURES
 
-BANDS, _PLACES = WIDTH, 8
+BANDS, _PLACES = band_network.BANDS, 8
 # Each band has eight places. Up to 2 kHz a place is one bin, and shows single harmonics. Resampling
 # rolls off above 7.2 kHz, so the last band ends there, and the rate of delivery does not count.
 _PLACE_EDGES = np.append(np.arange(2, 66), np.geomspace(66, 230, 65).round()).astype(np.intp)

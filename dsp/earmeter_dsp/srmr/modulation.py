@@ -1,21 +1,18 @@
-"""The modulation filterbank, and its energy in frames of 256 ms."""
+"""The modulation filterbank, and its energy in frames of 256 ms.
 
-from functools import lru_cache
+The definition's filters run at the audio rate. These have the same poles at the envelope rate, and
+share their zeros, which are applied once to each envelope.
+"""
+
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from earmeter_dsp.core import HOP_MS, Doubles, Floats, kernel
-from earmeter_dsp.lanes import WIDTH, aligned, fma, load, splat, store
-from earmeter_dsp.srmr.envelopes import (
-    BANDS,
-    COLUMNS,
-    ENVELOPE_RATE_HZ,
-    POOL,
-    UPPER_FIRST_BAND,
-    fit_taps,
-)
+from earmeter_dsp.lanes import WIDTH, aligned, filled, fma, load, rearranging, store
+from earmeter_dsp.srmr.envelopes import COLUMNS, ENVELOPE_RATE_HZ, READINGS
+from earmeter_dsp.srmr.gammatone import BANDS, fit_taps
 
 # SRMR-IEM paper, section 2.2, after Falk, Zheng and Chan (2010).
 MODULATION_BANDS = 8
@@ -26,10 +23,13 @@ Q = 2.0
 _LOWEST_HZ = 4.0
 _STEPS = ENVELOPE_RATE_HZ * HOP_MS // 1000
 _GROUP = 4  # envelope samples that share one value of the window
-_TAPS = 5
-# Eight passes take the lower 16 bands through one filter each. The upper eight bands stand twice
-# in their vector, so four more passes take them through two filters each.
-_PASSES = MODULATION_BANDS + MODULATION_BANDS // 2
+_CELLS = COLUMNS * MODULATION_BANDS
+_PAIR, _LANES = 2 * WIDTH, 4 * WIDTH  # four registers of filters, so that none waits for itself
+_BANDS_AT_ONCE = _LANES // MODULATION_BANDS
+_for_each_band = rearranging(lane % MODULATION_BANDS for lane in range(_LANES))
+_for_each_filter = rearranging(lane // MODULATION_BANDS for lane in range(_LANES))
+_FITTED_HZ = np.geomspace(1, 300, 60)
+_DELAY = np.exp(-2j * np.pi * _FITTED_HZ / ENVELOPE_RATE_HZ)
 
 
 def modulation_centres_hz(top_hz: float) -> Doubles:
@@ -37,98 +37,114 @@ def modulation_centres_hz(top_hz: float) -> Doubles:
     return np.geomspace(_LOWEST_HZ, top_hz, MODULATION_BANDS)
 
 
-def _filter(centre_hz: float, rate_hz: int) -> Doubles:
-    """Three taps on the envelope's first difference, then two feedback taps.
+@cache
+def _smoothing(readings: int) -> tuple[Doubles, Doubles]:
+    """The outer and the middle tap of three, and their response after the summing of `readings`.
 
-    The definition's filter runs at the audio rate. This one has the same poles at the envelope
-    rate, and zeros fitted to the same response, less the droop of pooling.
+    Together those come close to a mean over the whole step, whose droop is what the poles need.
     """
+    summing = np.abs(sum(_DELAY ** (reading / readings) for reading in range(readings)))
+    basis = np.column_stack((2 * _DELAY.real * summing, summing))
+    taps = fit_taps(basis, np.sinc(_FITTED_HZ / ENVELOPE_RATE_HZ), np.ones(_FITTED_HZ.size))
+    return taps, basis @ taps
+
+
+def _filter(centre_hz: float, rate_hz: int, smoothed: Doubles) -> tuple[Doubles, Doubles]:
+    """Two feedback taps, and for each column's `smoothed` response, the gain in power it lacks."""
     warped = np.tan(np.pi * centre_hz / rate_hz)
     b = np.array([1, 0, -1]) * warped / Q
     a = np.array([1 + warped / Q + warped**2, 2 * warped**2 - 2, 1 - warped / Q + warped**2])
     pole = np.roots(a)[0] ** (rate_hz // ENVELOPE_RATE_HZ)
-    feedback = np.array([2 * pole.real, -(abs(pole) ** 2)])
+    first, second = 2 * pole.real, -(abs(pole) ** 2)
 
-    hz = np.geomspace(1, 0.4 * ENVELOPE_RATE_HZ, 100)
-    z = np.exp(2j * np.pi * hz / rate_hz)
-    delay = np.exp(-2j * np.pi * hz / ENVELOPE_RATE_HZ)
-    pooling = sum(delay ** (reading / POOL) for reading in range(POOL))
-    # The fit is closest when the output lags as the first difference and the pooling do.
-    target = np.polyval(b, z) / np.polyval(a, z) * delay ** (1 / 2 + (POOL - 1) / (2 * POOL))
-    shared = pooling * (1 - delay) / (1 - feedback[0] * delay - feedback[1] * delay**2)
-    basis = np.stack([shared * delay**lag for lag in range(3)], 1)
-    return np.concatenate((fit_taps(basis, target, np.ones_like(hz)), feedback))
+    z = np.exp(2j * np.pi * _FITTED_HZ / rate_hz)
+    wanted = np.abs(np.polyval(b, z) / np.polyval(a, z))
+    ours = smoothed * np.abs((1 - _DELAY) / (1 - first * _DELAY - second * _DELAY**2))
+    return np.array([first, second]), np.average(wanted / ours, 1, wanted**4) ** 2
 
 
 class _Design(NamedTuple):
-    taps: Floats  # (passes, 5, WIDTH)
+    smoothing: Floats  # (2, COLUMNS)
+    feedback: Floats  # (2, MODULATION_BANDS)
+    gains: Floats  # (COLUMNS, MODULATION_BANDS)
     window: Floats  # (groups in a hop, FRAME_HOPS): the squared window, by quarter
-    lanes: NDArray[np.intp]  # the lane that holds each (band, modulation band), flattened
 
 
 @lru_cache(maxsize=32)
 def _design(rate_hz: int, top_hz: float, symmetric: bool) -> _Design:
-    filters = np.array([_filter(centre, rate_hz) for centre in modulation_centres_hz(top_hz)])
-    each = np.arange(MODULATION_BANDS)
-    filter_of = np.concatenate((each.repeat(WIDTH), each.repeat(WIDTH // 2)))
-    upper = np.arange(UPPER_FIRST_BAND, BANDS)
-    band_of = np.concatenate((np.tile(np.arange(WIDTH), each.size), np.tile(upper, each.size)))
-    lanes = np.empty((BANDS, MODULATION_BANDS), np.intp)
-    lanes[band_of, filter_of] = np.arange(_PASSES * WIDTH)
-
+    smoothing, smoothed = zip(*map(_smoothing, READINGS), strict=True)
+    filters = (_filter(hz, rate_hz, np.array(smoothed)) for hz in modulation_centres_hz(top_hz))
     length = FRAME_HOPS * rate_hz * HOP_MS // 1000
     hamming = np.hamming(length) if symmetric else np.hamming(length + 1)[:-1]
-    window = (hamming**2).reshape(FRAME_HOPS, _STEPS // _GROUP, -1).sum(axis=2).T / _GROUP
-    taps = filters[filter_of].reshape(_PASSES, WIDTH, _TAPS).transpose(0, 2, 1)
-    return _Design(
-        aligned(taps),
-        aligned(window),
-        lanes.ravel(),
-    )
+    window = (hamming**2).reshape(FRAME_HOPS, _STEPS // _GROUP, -1).sum(axis=2) / _GROUP
+    parts = smoothing, *zip(*filters, strict=True), window
+    return _Design(*(aligned(np.transpose(part)) for part in parts))
+
+
+@kernel
+def _slopes(envelopes: Floats, smoothing: Floats, past: Floats, out: Floats) -> None:
+    """The smoothed first difference of one hop. `past` has the last envelope and differences."""
+    for column in range(0, COLUMNS, 8):
+        outer, middle = load(smoothing, column, 8), load(smoothing, COLUMNS + column, 8)
+        last = load(past, column, 8)
+        d1, d2 = load(past, COLUMNS + column, 8), load(past, 2 * COLUMNS + column, 8)
+        for at in range(column, _STEPS * COLUMNS, COLUMNS):
+            envelope = load(envelopes, at, 8)
+            d0 = envelope - last
+            store(out, at, fma(outer, d0 + d2, middle * d1))
+            last, d1, d2 = envelope, d0, d1
+        store(past, column, last)
+        store(past, COLUMNS + column, d1)
+        store(past, 2 * COLUMNS + column, d2)
+
+
+@kernel
+def _powers(slopes: Floats, feedback: Floats, state: Floats, out: Floats) -> None:
+    """One hop through the filters: the power in each group of steps, (groups, _CELLS)."""
+    a1 = _for_each_band(load(feedback, 0, MODULATION_BANDS))
+    a2 = _for_each_band(load(feedback, MODULATION_BANDS, MODULATION_BANDS))
+    for column in range(0, COLUMNS, _BANDS_AT_ONCE):
+        cell = column * MODULATION_BANDS
+        y1, y2 = load(state, cell, _LANES), load(state, _CELLS + cell, _LANES)
+        for group in range(_STEPS // _GROUP):
+            power = filled(0, _LANES)
+            for step in range(_GROUP):
+                slope = load(slopes, (group * _GROUP + step) * COLUMNS + column, _BANDS_AT_ONCE)
+                y1, y2 = fma(a1, y1, fma(a2, y2, _for_each_filter(slope))), y1
+                power = fma(y1, y1, power)
+            store(out, group * _CELLS + cell, power)
+        store(state, cell, y1)
+        store(state, _CELLS + cell, y2)
+
+
+@kernel
+def _windowed(powers: Floats, window: Floats, groups: int, frames: Floats) -> None:
+    """Add a hop to the four frames that overlap it, from the one it starts to the one it ends."""
+    for cell in range(0, _CELLS, _PAIR):
+        e0, e1 = filled(0, _PAIR), load(frames, cell, _PAIR)
+        e2, e3 = load(frames, _CELLS + cell, _PAIR), load(frames, 2 * _CELLS + cell, _PAIR)
+        for group in range(groups):
+            power = load(powers, group * _CELLS + cell, _PAIR)
+            e0, e1 = fma(window[group, 0], power, e0), fma(window[group, 1], power, e1)
+            e2, e3 = fma(window[group, 2], power, e2), fma(window[group, 3], power, e3)
+        for row, energy in enumerate((e0, e1, e2, e3)):
+            store(frames, row * _CELLS + cell, energy)
 
 
 @kernel
 def _energies(
-    envelopes: Floats,
-    steps_left: int,
-    taps: Floats,
-    window: Floats,
-    lanes: NDArray[np.intp],
-    state: Floats,
-    out: Floats,
-) -> None:
-    finished = np.empty(_PASSES * WIDTH, np.float32)
-    for hop in range(out.shape[0]):
-        groups = max(0, min(_STEPS, steps_left - hop * _STEPS)) // _GROUP
-        for p in range(_PASSES):
-            t, s = p * _TAPS * WIDTH, p * 8 * WIDTH
-            b0, b1, b2 = load(taps, t), load(taps, t + WIDTH), load(taps, t + 2 * WIDTH)
-            a1, a2 = load(taps, t + 3 * WIDTH), load(taps, t + 4 * WIDTH)
-            last, d1, d2 = load(state, s), load(state, s + WIDTH), load(state, s + 2 * WIDTH)
-            y1, y2 = load(state, s + 3 * WIDTH), load(state, s + 4 * WIDTH)
-            # The four frames that overlap this hop, from the one that it starts to the one it ends.
-            e0, e1 = splat(0), load(state, s + 5 * WIDTH)
-            e2, e3 = load(state, s + 6 * WIDTH), load(state, s + 7 * WIDTH)
-            at = hop * _STEPS * COLUMNS + (0 if p < MODULATION_BANDS else WIDTH)
-            for group in range(groups):
-                power = splat(0)
-                for _ in range(_GROUP):
-                    envelope = load(envelopes, at)
-                    d0 = envelope - last
-                    y0 = fma(a1, y1, fma(a2, y2, fma(b0, d0, fma(b1, d1, b2 * d2))))
-                    power = fma(y0, y0, power)
-                    last, d1, d2, y1, y2 = envelope, d0, d1, y0, y1
-                    at += COLUMNS
-                e0 = fma(splat(window[group, 0]), power, e0)
-                e1 = fma(splat(window[group, 1]), power, e1)
-                e2 = fma(splat(window[group, 2]), power, e2)
-                e3 = fma(splat(window[group, 3]), power, e3)
-            kept = (last, d1, d2, y1, y2, e0, e1, e2)
-            for row in range(len(kept)):
-                store(state, s + row * WIDTH, kept[row])
-            store(finished, p * WIDTH, e3)
-        for place in range(lanes.size):
-            out[hop, place] = finished[np.uint64(lanes[place])]
+    envelopes: Floats, steps_left: int, smoothing: Floats, feedback: Floats, gains: Floats,
+    window: Floats, past: Floats, state: Floats, frames: Floats, out: Floats,
+) -> None:  # fmt: skip
+    slopes = np.empty((_STEPS, COLUMNS), np.float32)
+    powers = np.empty((len(window), _CELLS), np.float32)
+    for hop in range(len(out)):
+        _slopes(envelopes[hop], smoothing, past, slopes)
+        _powers(slopes, feedback, state, powers)
+        _windowed(powers, window, min(_STEPS, steps_left - hop * _STEPS) // _GROUP, frames)
+        for band in range(BANDS):
+            for f in range(MODULATION_BANDS):
+                out[hop, band, f] = gains[band, f] * frames[-1, band * MODULATION_BANDS + f]
 
 
 class ModulationEnergy:
@@ -143,7 +159,8 @@ class ModulationEnergy:
 
     def reset(self) -> None:
         """Forget all audio so far."""
-        self._state = np.zeros((_PASSES, 8, WIDTH), np.float32)
+        shapes = (3, COLUMNS), (2, _CELLS), (FRAME_HOPS, _CELLS)
+        self._past, self._state, self._frames = (np.zeros(shape, np.float32) for shape in shapes)
 
     def push(self, envelopes: Floats, end_s: float | None = None) -> Floats:
         """Take the output of `Envelopes`; return energies (hops, 23, 8).
@@ -152,6 +169,6 @@ class ModulationEnergy:
         """
         count = len(envelopes)
         steps = count * _STEPS if end_s is None else round(end_s * ENVELOPE_RATE_HZ) + _GROUP // 2
-        out = np.empty((count, BANDS * MODULATION_BANDS), np.float32)
-        _energies(envelopes, steps, *self._design, self._state, out)
-        return out.reshape(count, BANDS, MODULATION_BANDS)
+        out = np.empty((count, BANDS, MODULATION_BANDS), np.float32)
+        _energies(envelopes, steps, *self._design, self._past, self._state, self._frames, out)
+        return out

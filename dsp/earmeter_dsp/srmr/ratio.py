@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmeter_dsp.core import Doubles, Floats, kernel
-from earmeter_dsp.srmr.envelopes import BANDS, centres_hz, erb_hz
+from earmeter_dsp.srmr.gammatone import BANDS, centres_hz, erb_hz
 from earmeter_dsp.srmr.metric import Metric, Weighting
 from earmeter_dsp.srmr.modulation import MODULATION_BANDS, Q, modulation_centres_hz
 

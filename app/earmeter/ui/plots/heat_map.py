@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 
 from earmeter.ui import theme
 from earmeter_dsp.core import Doubles, Floats
-from earmeter_dsp.srmr.envelopes import BANDS, centres_hz
+from earmeter_dsp.srmr.gammatone import BANDS, centres_hz
 from earmeter_dsp.srmr.metric import Metric
 from earmeter_dsp.srmr.modulation import MODULATION_BANDS, modulation_centres_hz
 from earmeter_dsp.srmr.ratio import SPEECH_BANDS

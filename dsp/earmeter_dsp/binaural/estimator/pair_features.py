@@ -3,7 +3,7 @@
 import numpy as np
 
 from earmeter_dsp.core import Floats, kernel
-from earmeter_dsp.lanes import fma, load, splat, store
+from earmeter_dsp.lanes import filled, fma, load, store
 from earmeter_dsp.spectra import BIN_HZ, FRAMES_PER_HOP, MEL16, Spectra
 
 _BANDS = MEL16.count
@@ -17,11 +17,11 @@ PAIR_FEATURES = (7 + FRAMES_PER_HOP) * _BANDS
 @kernel
 def _pool(rows: Floats, weights: Floats, out: Floats) -> None:
     """Sum four rows of bins into bands."""
-    a = b = c = d = splat(_TINY)
+    a = b = c = d = filled(_TINY, _BANDS)
     for k in range(_BINS):
-        w = load(weights, k * _BANDS)
-        a, b = fma(splat(rows[0, k]), w, a), fma(splat(rows[1, k]), w, b)
-        c, d = fma(splat(rows[2, k]), w, c), fma(splat(rows[3, k]), w, d)
+        w = load(weights, k * _BANDS, _BANDS)
+        a, b = fma(rows[0, k], w, a), fma(rows[1, k], w, b)
+        c, d = fma(rows[2, k], w, c), fma(rows[3, k], w, d)
     sums = (a, b, c, d)
     for row in range(4):
         store(out, row * _BANDS, sums[row])
