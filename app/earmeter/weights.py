@@ -17,8 +17,9 @@ from earmeter.errors import InputError
 from earmeter.outputs import note_input, replacing
 from earmeter_dsp.binaural.estimator.blind import Weights
 from earmeter_dsp.binaural.head import Head
+from earmeter_dsp.dense import named
 from earmeter_dsp.headset.earpiece import TalkerWeights
-from earmeter_dsp.network import StackWeights, named
+from earmeter_dsp.network import StackWeights
 from earmeter_dsp.quality.score import QualityWeights
 
 SHIPPED = Path(str(files("earmeter.presets")))

@@ -1,12 +1,13 @@
 """Runs a causal stack whose weights are shared by the 16 bands."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from earmeter_dsp.core import Floats, kernel
-from earmeter_dsp.lanes import WIDTH, filled, fma, load, rectified, store, total
-from earmeter_dsp.network import dense
+from earmeter_dsp.dense import PANEL, dense, packed
+from earmeter_dsp.lanes import WIDTH, aligned, filled, fma, load, rectified, store, total
 
 BANDS = 16
 NEIGHBOURLY = 16
@@ -14,7 +15,7 @@ NEIGHBOURLY = 16
 
 
 class BandWeights(NamedTuple):
-    """As in `StackWeights`; the widths of shared matrices are multiples of 8."""
+    """Each matrix is (inputs + 1, outputs), with its bias last. Widths are multiples of 8."""
 
     first: Floats
     context: Floats
@@ -26,6 +27,12 @@ class BandWeights(NamedTuple):
     """One for each block: from its input's mean over the bands, to be added to its hidden layer."""
     back: Floats
     last: Floats
+
+    @classmethod
+    def named(cls, arrays: Mapping[str, Floats]) -> Self:
+        """The two layers that are not run by band are `packed`."""
+        forms = (packed if name in ("context", "across") else aligned for name in cls._fields)
+        return cls(*(form(arrays[f"band_{n}"]) for form, n in zip(forms, cls._fields, strict=True)))
 
 
 @kernel
@@ -63,7 +70,7 @@ def _run(
     wide = np.zeros((inputs + 2 * NEIGHBOURLY, BANDS), np.float32)
     h, change = np.empty((2 * width, BANDS), np.float32), np.empty((width, BANDS), np.float32)
     hidden = np.empty((width, BANDS), np.float32)
-    mean, common = np.empty(width, np.float32), np.empty(width, np.float32)
+    mean, common = np.empty((1, width), np.float32), np.empty((1, len(context) * PANEL), np.float32)
     for hop in range(len(x)):
         for i in range(inputs):
             store(wide, i * BANDS, load(x[hop], i * BANDS, BANDS))
@@ -72,23 +79,23 @@ def _run(
                 wide[inputs + i, band + 1] = wide[i, band]
                 wide[inputs + NEIGHBOURLY + i, band] = wide[i, band + 1]
         _shared(wide, first, h)
-        dense(shared[hop], context, False, common)
+        dense(shared[hop : hop + 1], context, common)
         for i in range(width):
             store(
                 h,
                 i * BANDS,
-                load(h, i * BANDS, BANDS) + load(identity, i * BANDS, BANDS) + common[i],
+                load(h, i * BANDS, BANDS) + load(identity, i * BANDS, BANDS) + common[0, i],
             )
         for block in range(len(mix)):
             slot = past[block, (seen + hop) % (1 << block)]
             for i in range(width):
                 store(h, (width + i) * BANDS, load(slot, i * BANDS, BANDS))
                 store(slot, i * BANDS, load(h, i * BANDS, BANDS))
-                mean[i] = total(load(h, i * BANDS, BANDS)) / BANDS
+                mean[0, i] = total(load(h, i * BANDS, BANDS)) / BANDS
             _shared(h, mix[block], hidden)
-            dense(mean, across[block], False, common)
+            dense(mean, across[block], common)
             for i in range(width):
-                store(hidden, i * BANDS, rectified(load(hidden, i * BANDS, BANDS) + common[i]))
+                store(hidden, i * BANDS, rectified(load(hidden, i * BANDS, BANDS) + common[0, i]))
             _shared(hidden, back[block], change)
             for i in range(width):
                 store(h, i * BANDS, load(h, i * BANDS, BANDS) + load(change, i * BANDS, BANDS))

@@ -1,8 +1,18 @@
-"""The level of each channel of a block, and any DC offset."""
+"""The levels of a block of samples, and any DC offset."""
 
 import numpy as np
 
 from earmeter_dsp.core import Doubles, Floats, kernel
+
+
+@kernel
+def peak_of(samples: Floats) -> float:
+    """The greatest size, or NaN if there is one."""
+    # The sizes of floats order as their bits do, and integer maxima vectorise.
+    bits, most = samples.view(np.uint32), np.uint32(0)
+    for n in range(samples.size):
+        most = max(most, np.uint32(bits[n] & 0x7FFFFFFF))
+    return float(np.uint32(most).view(np.float32))
 
 
 @kernel
@@ -16,15 +26,10 @@ def split_and_measure(block: Floats, channels: Floats) -> Doubles:
         row = channels[channel]
         for n in range(row.size):
             row[n] = block[n, channel]
-        energy, peak = 0.0, np.float32(0)
+        energy = 0.0
         for n in range(row.size):
             energy += np.float64(row[n]) ** 2
-        # The sizes of floats order as their bits do, and integer maxima vectorise.
-        bits, most = row.view(np.uint32), np.uint32(0)
-        for n in range(row.size):
-            most = max(most, np.uint32(bits[n] & 0x7FFFFFFF))
-        peak = np.uint32(most).view(np.float32)
-        levels[channel, 0], levels[channel, 1] = energy / row.size, peak
+        levels[channel, 0], levels[channel, 1] = energy / row.size, peak_of(row)
     return levels
 
 

@@ -1,18 +1,17 @@
-"""Runs a stack of dilated causal convolutions, hop by hop."""
+"""Runs a stack of dilated causal convolutions on a stream."""
 
-from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from earmeter_dsp.core import Floats, kernel
-from earmeter_dsp.lanes import WIDTH, aligned, filled, fma, load, store
+from earmeter_dsp.dense import PANEL, dense, rectify
 
-_COLUMNS = min(32, 4 * WIDTH)  # of a layer at a time
+_AT_ONCE = 32  # hops, which stay in the processor's cache from layer to layer
 
 
 class StackWeights(NamedTuple):
-    """Each matrix is (inputs + 1, outputs), with its bias last. Widths are multiples of 32."""
+    """Each is a `packed` layer, whose width is a whole number of panels."""
 
     first: Floats
     mix: Floats
@@ -22,48 +21,34 @@ class StackWeights(NamedTuple):
     last: Floats
 
 
-def named(arrays: Mapping[str, Floats], prefix: str, fields: Iterable[str]) -> list[Floats]:
-    """The stored weights of one part of a network, in the order of its fields."""
-    return [aligned(arrays[f"{prefix}_{field}"]) for field in fields]
-
-
-@kernel
-def dense(x: Floats, weights: Floats, rectify: bool, out: Floats) -> None:
-    """``out = x @ weights[:-1] + weights[-1]`` for an even number of inputs."""
-    inputs, outputs = len(weights) - 1, weights.shape[1]
-    for column in range(0, outputs, _COLUMNS):
-        even, odd = load(weights, inputs * outputs + column, _COLUMNS), filled(0, _COLUMNS)
-        for row in range(0, inputs, 2):
-            at = row * outputs + column
-            even = fma(x[np.uint64(row)], load(weights, at, _COLUMNS), even)
-            odd = fma(x[np.uint64(row + 1)], load(weights, at + outputs, _COLUMNS), odd)
-        store(out, column, even + odd)
-    if rectify:
-        for column in range(outputs):
-            out[column] = out[column] if out[column] > 0 else 0
-
-
 @kernel
 def _run(
     x: Floats, first: Floats, mix: Floats, back: Floats, last: Floats,
     past: Floats, seen: int, out: Floats,
 ) -> None:  # fmt: skip
-    width = first.shape[1]
-    h, change = np.empty(2 * width, np.float32), np.empty(width, np.float32)
-    hidden = np.empty(mix.shape[2], np.float32)
-    for hop in range(len(x)):
-        dense(x[hop], first, False, h)
+    width = past.shape[2]
+    for start in range(0, len(x), _AT_ONCE):
+        count = min(_AT_ONCE, len(x) - start)
+        h, change = np.empty((count, 2 * width), np.float32), np.empty((count, width), np.float32)
+        hidden = np.empty((count, mix.shape[1] * PANEL), np.float32)
+        dense(x[start : start + count], first, h)
         for block in range(len(mix)):
-            slot = past[block, (seen + hop) % (1 << block)]
-            for i in range(width):
-                h[width + i], slot[i] = slot[i], h[i]
-            dense(h, mix[block], True, hidden)
-            dense(hidden, back[block], False, change)
-            for i in range(width):
-                h[i] += change[i]
-        for i in range(width):
-            h[i] = h[i] if h[i] > 0 else 0
-        dense(h, last, False, out[hop])
+            for hop in range(count):
+                now, then, slot = (
+                    h[hop],
+                    h[hop, width:],
+                    past[block, (seen + start + hop) % (1 << block)],
+                )
+                for i in range(width):
+                    then[i], slot[i] = slot[i], now[i]
+            dense(h, mix[block], hidden)
+            rectify(hidden)
+            dense(hidden, back[block], change)
+            for hop in range(count):
+                for i in range(width):
+                    h[hop, i] += change[hop, i]
+        rectify(h)
+        dense(h, last, out[start : start + count])
 
 
 class Stack:
@@ -71,8 +56,8 @@ class Stack:
 
     def __init__(self, weights: StackWeights) -> None:
         blocks = len(weights.mix)
-        self._weights = weights
-        self._past = np.zeros((blocks, 1 << blocks - 1, weights.first.shape[1]), np.float32)
+        self._weights, self._outputs = weights, len(weights.last) * PANEL
+        self._past = np.zeros((blocks, 1 << blocks - 1, len(weights.first) * PANEL), np.float32)
         self._seen = 0
 
     def reset(self) -> None:
@@ -81,7 +66,8 @@ class Stack:
 
     def push(self, features: Floats) -> Floats:
         """(hops, inputs) to (hops, outputs)."""
-        out = np.empty((len(features), self._weights.last.shape[1]), np.float32)
+        count = len(features)
+        out = np.empty((count, self._outputs), np.float32)
         _run(features, *self._weights, self._past, self._seen, out)
-        self._seen += len(features)
+        self._seen += count
         return out

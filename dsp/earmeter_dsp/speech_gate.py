@@ -11,7 +11,7 @@ STATE = 32
 _OPENS, _STAYS_OPEN = 2.0, 0.0  # log odds, chosen on the validation split
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Voice:
     """What the speech gate found in whole hops of one channel."""
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from earmeter_dsp.core import Floats, kernel
-from earmeter_dsp.lanes import aligned, filled, fma, load, store
-from earmeter_dsp.network import dense
+from earmeter_dsp.dense import dense, packed
+from earmeter_dsp.lanes import filled, fma, load, store
 from earmeter_dsp.noise_floor import fresh_state, track
 from earmeter_dsp.spectra import BIN_HZ, FRAMES_PER_HOP, MEL16, Spectra
 
@@ -25,7 +25,7 @@ def _pitch_templates() -> Floats:
     hz = BIN_HZ[_FIRST_BIN : _FIRST_BIN + _BINS, None]
     pitch_hz = np.geomspace(80, 420, _PITCHES)
     templates = np.cos(2 * np.pi * hz / pitch_hz) * (hz > pitch_hz / 2) / np.sqrt(hz + 200)
-    return aligned(
+    return packed(
         np.vstack((templates / np.linalg.norm(templates, axis=0) / 2, np.zeros(_PITCHES)))
     )
 
@@ -91,7 +91,8 @@ def _peakiness(spectra: Spectra, weights: Floats, power: Floats, out: Floats) ->
 def _harmonics(spectra: Spectra, templates: Floats, steady: Floats, out: Floats) -> None:
     """How well each frame's ripple fits a pitch in each of eight ranges, steady tones aside."""
     running = np.zeros(_BINS + _REACH + 1, np.float32)
-    ripple, fit = np.empty(_BINS, np.float32), np.empty(_PITCHES, np.float32)
+    ripple = np.empty((len(spectra), _BINS), np.float32)
+    fit = np.empty((len(spectra), _PITCHES), np.float32)
     size = np.empty(_BINS + _REACH, np.float32)
     for frame in range(len(spectra)):
         for k in range(size.size):
@@ -102,15 +103,16 @@ def _harmonics(spectra: Spectra, templates: Floats, steady: Floats, out: Floats)
             low, high = max(0, k - _REACH), k + _REACH + 1
             around = max(running[high] - running[low], size[k])
             relative = 2 * (size[k] * (high - low) / around - 1)
-            ripple[k] = relative - steady[k]
-            steady[k] += 0.04 * ripple[k] + 1e-20
-        dense(ripple, templates, False, fit)
+            ripple[frame, k] = relative - steady[k]
+            steady[k] += 0.04 * ripple[frame, k] + 1e-20
+    dense(ripple, templates, fit)
+    for frame in range(len(spectra)):
         hop, place = divmod(frame, FRAMES_PER_HOP)
         start = VOICE_FEATURES - (FRAMES_PER_HOP - place) * _PITCH_GROUPS
         for group in range(_PITCH_GROUPS):
-            best = fit[group * _PITCHES // _PITCH_GROUPS]
+            best = fit[frame, group * _PITCHES // _PITCH_GROUPS]
             for pitch in range(1, _PITCHES // _PITCH_GROUPS):
-                best = max(best, fit[group * _PITCHES // _PITCH_GROUPS + pitch])
+                best = max(best, fit[frame, group * _PITCHES // _PITCH_GROUPS + pitch])
             out[hop, start + group] = best
 
 

@@ -49,7 +49,7 @@ class Examples(NamedTuple):
 
 def _power(sound: Floats, response: Floats) -> Floats:
     padded = np.pad(sound.astype(np.float32), (STEP + 1, 0))
-    return analysis.band_power(analysis.emphasised_spectra(padded) * response)
+    return analysis.band_power(analysis.emphasised_spectra(padded[None])[0] * response)
 
 
 def _mixed(scene: Scene, random: Generator) -> Floats:
@@ -87,7 +87,7 @@ def _example(scene: Scene, random: Generator) -> Examples:
         corner_hz = noises.log_uniform(1000, 4000, random)
         responses[0] /= np.sqrt(1 + (BIN_HZ / corner_hz) ** random.uniform(12, 24))
     power = np.array([_power(inner, responses[0]), _power(outer, responses[1])])
-    described = analysis.ExtenderFeatures().push(power)
+    described = analysis.ExtenderFeatures().push(*power)
     power[1] *= described.outer_scale[:, None]
 
     # The result is to be as loud as the voice inside, with the colour of the voice outside.

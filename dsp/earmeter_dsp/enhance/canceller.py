@@ -5,7 +5,7 @@ generalised sidelobe canceller, whatever of it follows the result is put back. I
 rest would do more harm than the noise does, less is taken off.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from earmeter_dsp.headset.covariance import (
     REAL,
 )
 from earmeter_dsp.headset.earpiece import EarpieceAnalysis
-from earmeter_dsp.headset.leak import FIRST_BIN, Leak
+from earmeter_dsp.headset.leak import FIRST_BIN
 from earmeter_dsp.headset.talker import OUTSIDE
 from earmeter_dsp.spectra import FRAMES_PER_HOP, Spectra
 
@@ -132,14 +132,15 @@ def _design(coherence: Floats, amount: float, s: _State, out: Spectra) -> float:
 
 @kernel
 def _responses(
-    rows: Floats, shares: Floats, speaking: Flags, leak: Leak, step: float, amount: float,
-    s: _State, out: Spectra, expected: Doubles,
+    rows: Floats, shares: Floats, speaking: Flags, paths: Spectra, coherences: Floats,
+    step: float, amount: float, state: Any, out: Spectra, expected: Doubles,
 ) -> None:  # fmt: skip
+    s = _State(*state)  # numba is slow to take a named tuple
     for hop in range(len(rows)):
         _observe(rows[hop], shares[hop, OUTSIDE], speaking[hop], s)
         for k in range(BINS):
-            s.path[k] += np.float32(step) * (leak.path[hop, k] - s.path[k]) + np.float32(1e-18)
-        expected[hop] = _design(leak.coherence[hop], amount, s, out[:, hop])
+            s.path[k] += np.float32(step) * (paths[hop, k] - s.path[k]) + np.float32(1e-18)
+        expected[hop] = _design(coherences[hop], amount, s, out[:, hop])
 
 
 class Canceller(Processor):
@@ -153,7 +154,7 @@ class Canceller(Processor):
 
     def __init__(self) -> None:
         path, speech, noise = np.zeros(BINS, np.complex64), np.zeros((5, BINS)), np.zeros(BINS)
-        self._state = _State(path, speech, noise, np.zeros((2, BAND_EDGES.size - 1)), np.zeros(2))
+        self._state = path, speech, noise, np.zeros((2, BAND_EDGES.size - 1)), np.zeros(2)
         self._filter, self._limiter = LeakFilter(), CorrectionLimiter()
         self.responses, self._expected = np.zeros((3, 0, BINS + 1), np.complex64), np.zeros(0)
         self._starts = np.zeros(0, np.intp)
@@ -163,8 +164,9 @@ class Canceller(Processor):
         self._expected, self._starts = np.empty(heard.ends.size), heard.ends
         step = 1 - (1 - self.step) ** _STEPS_IN_HOP
         _responses(
-            heard.covariances, heard.detection.shares, np.array(heard.wearer, bool), heard.leak,
-            float(step), float(self.amount), self._state, self.responses, self._expected,
+            heard.covariances, heard.detection.shares, np.array(heard.wearer, bool),
+            heard.leak.path, heard.leak.coherence, float(step), float(self.amount), self._state,
+            self.responses, self._expected,
         )  # fmt: skip
 
     def gains(self, inner: Floats, correction: Floats) -> Floats:

@@ -9,6 +9,7 @@ from earmeter_dsp.enhance.lining_up import LiningUp
 from earmeter_dsp.enhance.own_rate import OwnRate, Treble
 from earmeter_dsp.enhance.processor import Processor
 from earmeter_dsp.headset.earpiece import EarpieceAnalysis, EarpieceFromSamples, TalkerWeights
+from earmeter_dsp.levels import peak_of
 from earmeter_dsp.spectra import RATE_HZ
 
 Guard = Callable[[Callable[[], Floats], int], Floats]
@@ -45,6 +46,7 @@ class Stage:
         self._make, self._guard = make, guard or (lambda work, _: work())
         self._processor: Processor | None = None
         self._now, self._wet, self._glide_left = dict(self.values), self.values["on"], 0
+        self._as_read: dict[str, float | str] = {}
         self._glides, self._follows = not kind.smooths_itself, kind.follows_earpiece
         self._heard: EarpieceAnalysis | None = None
         self._past = np.zeros((2, self.delay), np.float32)
@@ -59,22 +61,31 @@ class Stage:
     ) -> tuple[Floats, Floats]:
         """The result, and the outer microphone delayed to match it."""
         self._heard = heard if self._follows else None
-        delayed = np.concatenate((self._past, (inner, outer)), axis=1)
-        self._past = delayed[:, inner.size :]
-        dry, aligned = delayed[:, : inner.size]
-        if self.fault:
+        dry, aligned = inner, outer
+        if self.delay:
+            delayed = np.concatenate((self._past, (inner, outer)), axis=1)
+            self._past = delayed[:, inner.size :]
+            dry, aligned = delayed[0, : inner.size], delayed[1, : inner.size]
+        on = self.values["on"]
+        if self.fault or (self._wet <= 0 and not on):
+            self._rest(inner, outer)
             return dry, aligned
         try:
             wet = self._guard(lambda: self._work(inner, outer), inner.size)
         except FaultError as fault:
             self.fault = str(fault)
             return dry, aligned
-        if self._wet == self.values["on"]:
-            return (wet if self._wet else dry), aligned
-        slope = (1 if self.values["on"] else -1) / _GLIDE
-        share = (self._wet + slope * np.arange(1, inner.size + 1)).clip(0, 1)
-        self._wet = float(share[-1])
-        return dry + share.astype(np.float32) * (wet - dry), aligned
+        if self._wet == on == 1:
+            return wet, aligned
+        share = self._wet + (1 if on else -1) / _GLIDE * np.arange(1, inner.size + 1)
+        self._wet = min(float(share[-1]), 1)
+        return dry + share.clip(0, 1).astype(np.float32) * (wet - dry), aligned
+
+    def _rest(self, inner: Floats, outer: Floats) -> None:
+        """The processor does not run. When it returns, the old sound that it holds is left out."""
+        self._wet, self._glide_left = -self.delay / _GLIDE, 0
+        if self.own_rate:  # its treble has to stay in step
+            self.own_rate.through(lambda same, _: same, inner, outer)
 
     def _work(self, inner: Floats, outer: Floats) -> Floats:
         with np.errstate(all="ignore"):
@@ -93,29 +104,30 @@ class Stage:
             part = slice(done, done + size)
             self._call(inner[part], outer[part], out[part])
             done += size
-        if not np.abs(out).max() <= MOST_SIZE:
+        if not peak_of(out) <= MOST_SIZE:
             raise FaultError("it returned NaN" if np.isnan(out).any() else "its output overflowed")
         return out
 
     def _advance(self, size: int) -> None:
-        if self._glide_left <= size:
-            self._now, self._glide_left = dict(self.values), 0
+        if self._as_read and self._now == self.values:
+            self._glide_left = 0
             return
+        left = max(self._glide_left, size)
         for name, target in self.values.items():
             p, now = self.parameters[name], self._now[name]
             if now != target:
                 start, end = p.share_of(now), p.share_of(target)
-                between = p.value_at(start + (end - start) * size / self._glide_left)
-                self._now[name] = target if p.in_steps else between
-        self._glide_left -= size
+                between = p.value_at(start + (end - start) * size / left)
+                self._now[name] = target if p.in_steps or left == size else between
+            self._as_read[name] = p.as_read(self._now[name])
+        self._glide_left = left - size
 
     def _call(self, inner: Floats, outer: Floats, out: Floats) -> None:
         """With the present values, frame by frame."""
         size = self._frame or inner.size
         try:
             processor = self._processor = self._processor or self._make()
-            for name, value in self._now.items():
-                vars(processor)[name] = self.parameters[name].as_read(value)
+            vars(processor).update(self._as_read)
             if self._heard:
                 processor.follow(self._heard)
                 self._heard = None
@@ -190,7 +202,7 @@ class Chain:
         if self._earpiece:
             heard = heard or self._earpiece.push(inner, outer)
             # One channel twice is one microphone, and the canceller would leave nothing of it.
-            outer = 0 * outer if np.array_equal(inner, outer) else outer
+            outer = 0 * outer if inner[-1] == outer[-1] and np.array_equal(inner, outer) else outer
             inner, outer = self._lining_up.push(inner, outer, heard.lags, heard.ends)
         for stage in self._stages.values():
             inner, outer = stage.process(inner, outer, heard)

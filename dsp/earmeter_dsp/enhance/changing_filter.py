@@ -5,29 +5,36 @@ import numpy as np
 from earmeter_dsp.core import Floats, kernel
 from earmeter_dsp.fir import BATCH, arranged, correlate
 from earmeter_dsp.headset.delay import Integers
-from earmeter_dsp.spectra import FRAME, HOP, Spectra
+from earmeter_dsp.spectra import FRAME, HOP
 
 _TAPS = 256
 _OFFSETS, _IN_RUNS = arranged(np.arange(_TAPS))
+_SPARE = np.zeros(BATCH, np.float32)  # which the last batch may read
 
 
 @kernel
-def _filter(x: Floats, taps: Floats, starts: Integers, since: int, out: Floats) -> None:
-    """From each start it fades over a hop to the next taps. The last start was `since` ago."""
-    old, new = np.empty(HOP, np.float32), np.empty(HOP, np.float32)
-    done = change = 0
-    while done < out.size:
+def _filter(
+    x: Floats, responses: Floats, places: Integers, taper: Floats, starts: Integers, since: int,
+    taps: Floats, out: Floats,
+) -> None:  # fmt: skip
+    """From each start it fades over a hop to the new `taps`. The last start was `since` ago."""
+    sums, done = np.zeros((2, HOP), np.float32), 0
+    for change in range(starts.size + 1):
         end = starts[change] if change < starts.size else out.size
-        count = min(HOP, end - done)
-        size = -(-count // BATCH) * BATCH
-        correlate(x, done, taps[change], _OFFSETS, _IN_RUNS, old[:size])
-        correlate(x, done, taps[change + 1], _OFFSETS, _IN_RUNS, new[:size])
-        target = out[done:]
-        for n in range(count):
-            target[n] = old[n] + np.float32(min(since + n, HOP) / HOP) * (new[n] - old[n])
-        done, since = done + count, since + count
-        if done == end:
-            change, since = change + 1, 0
+        while done < end:
+            count = min(HOP, end - done)
+            for age in range(2):
+                correlate(
+                    x, done, taps[age], _OFFSETS, _IN_RUNS, sums[age, : -(-count // BATCH) * BATCH]
+                )
+            old, new, target = sums[0], sums[1], out[done:]
+            for n in range(count):
+                target[n] = old[n] + np.float32(min(since + n, HOP) / HOP) * (new[n] - old[n])
+            done, since = done + count, since + count
+        if change < starts.size:
+            since = 0
+            for k in range(_TAPS):
+                taps[0, k], taps[1, k] = taps[1, k], responses[change, places[k]] * taper[k]
 
 
 class ChangingFilter:
@@ -39,17 +46,16 @@ class ChangingFilter:
         self._taper = np.sin(np.pi / 2 * edges, dtype=np.float32) ** 2
         self._places, self._lead = lags % FRAME, lead
         self._past = np.zeros(_TAPS - 1, np.float32)
-        self._taps, self._since = np.zeros((2, *lags.shape), np.float32), 0
+        self._taps, self._since = np.zeros((2, _TAPS), np.float32), 0
 
-    def push(self, samples: Floats, responses: Spectra, starts: Integers) -> tuple[Floats, Floats]:
-        """The samples filtered, and merely delayed. Each response comes in from its start on."""
-        size, kept = samples.size, _TAPS - 1
-        x = np.zeros(kept + size + BATCH, np.float32)
-        x[:kept], x[kept : kept + size] = self._past, samples
-        new = np.fft.irfft(responses, FRAME).take(self._places, 1) * self._taper
-        taps, out = np.concatenate((self._taps, new)), np.zeros(size, np.float32)
-        if taps.any():
-            _filter(x, taps, starts, self._since, out)
-        self._past, self._taps = x[size : size + kept], taps[-2:]
-        self._since = size - int(starts[-1]) if starts.size else min(self._since + size, HOP)
-        return out, x[kept - self._lead :][:size]
+    def push(self, samples: Floats, responses: Floats, starts: Integers) -> tuple[Floats, Floats]:
+        """The samples filtered, and merely delayed.
+
+        Each impulse response is circular, of `FRAME` samples, and comes in from its start on.
+        """
+        size, first = samples.size, _TAPS - 1 - self._lead
+        x, out = np.concatenate((self._past, samples, _SPARE)), np.empty(size, np.float32)
+        _filter(x, responses, self._places, self._taper, starts, self._since, self._taps, out)
+        self._past = x[size:-BATCH]
+        self._since = size - starts.item(-1) if starts.size else min(self._since + size, HOP)
+        return out, x[first : first + size]

@@ -5,11 +5,13 @@ outer one is clean enough to use, and the level of new sound. As in the SRMR-IEM
 new harmonics come from a non-linearity.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from earmeter_dsp.core import Floats, kernel
+from earmeter_dsp.dense import PANEL, dense, packed
 from earmeter_dsp.enhance.extender_features import (
     BANDS,
     CENTRES_HZ,
@@ -33,7 +35,8 @@ _MOST = np.repeat(np.array([9, 4, 0], np.float32), BANDS)
 # Frames of new sound are not the spectra of one waveform, and lose this much when overlapped.
 _OVERLAP_LOSS = 1.5
 _MOST_MAKE_UP = 4  # in power, where the two microphones cancel each other
-_NOISE = emphasised_spectra(np.random.default_rng(0).standard_normal(1002 * STEP + 1, np.float32))
+_SPREAD = packed(np.vstack((SPREAD, np.zeros(STEP + 1))))
+(_NOISE,) = emphasised_spectra(np.random.default_rng(0).standard_normal((1, 1002 * STEP + 1), "f"))
 _NOISE /= np.sqrt(band_power(_NOISE).mean(axis=0)) @ SPREAD
 
 
@@ -41,6 +44,56 @@ def log_gains(said: Any) -> Any:
     """From the network's output in NumPy or JAX, those three for each band: (..., 3, BANDS)."""
     gains = said.__array_namespace__().minimum(3 * said + _USUAL, _MOST)
     return gains.reshape(*said.shape[:-1], 3, BANDS)
+
+
+@kernel
+def _scale(spectra: Spectra, gains: Floats) -> None:
+    """By a gain in power for each frame and band."""
+    by_bin = np.empty((len(spectra), len(_SPREAD) * PANEL), np.float32)
+    dense(np.sqrt(gains), _SPREAD, by_bin)
+    for frame in range(len(spectra)):
+        for k in range(STEP + 1):
+            spectra[frame, k] *= by_bin[frame, k]
+
+
+@kernel
+def _add(spectra: Spectra, more: Spectra) -> None:
+    for frame in range(len(spectra)):
+        for k in range(STEP + 1):
+            spectra[frame, k] += more[frame, k]
+
+
+@kernel
+def _mix(
+    spectra: Spectra, gains: Floats, level: Floats, outer_scale: Floats,
+    shares: tuple[float, float], noises: Spectra, seen: int,
+) -> None:  # fmt: skip
+    """Turn the inner microphone's spectra into the result. `shares` are of harmonics and noise."""
+    out, outer, harmonics = spectra[0], spectra[1], spectra[2]
+    noise, own = np.empty_like(out), np.empty((4, len(out), BANDS), np.float32)
+    harmonic_power = band_power(harmonics)
+    for frame in range(len(out)):
+        for k in range(STEP + 1):
+            noise[frame, k] = noises[(seen + frame) % len(noises), k]
+        for band in range(BANDS):
+            made = gains[frame, 2, band] * (level[frame] if level[frame] > 1e-20 else 0)
+            own[0, frame, band] = gains[frame, 0, band]
+            own[1, frame, band] = gains[frame, 1, band] * outer_scale[frame]
+            own[2, frame, band] = made * shares[0] / harmonic_power[frame, band]
+            own[3, frame, band] = made * shares[1]
+    for row, part in enumerate((out, outer, harmonics, noise)):
+        _scale(part, own[row])
+    # The microphones' phases differ, so their sum is brought back to the power that was asked for.
+    apart, outer_power = band_power(out), band_power(outer)
+    _add(out, outer)
+    together = band_power(out)
+    for frame in range(len(out)):
+        for band in range(BANDS):
+            lost = (apart[frame, band] + outer_power[frame, band]) / together[frame, band]
+            apart[frame, band] = min(lost, _MOST_MAKE_UP) if outer_scale[frame] else 1
+    _scale(out, apart)
+    _add(out, harmonics)
+    _add(out, noise)
 
 
 @kernel
@@ -71,8 +124,7 @@ class Extender(Processor):
 
     def __init__(self, weights: StackWeights, source_rate_hz: int) -> None:
         # Narrow-band speech ends at 3.4 kHz (ITU-T G.712), and new sound must not lie past that.
-        edge_hz = 0.425 * source_rate_hz
-        self._inside = np.interp(CENTRES_HZ, (0.9 * edge_hz, 1.1 * edge_hz), (1, 0))
+        self._edge_hz = 0.425 * source_rate_hz
         self._features, self._stack = ExtenderFeatures(), Stack(weights)
         self._pending = np.zeros((2, STEP + 1), np.float32)
         self._ready, self._tail = np.zeros((2, STEP), np.float32)
@@ -91,30 +143,30 @@ class Extender(Processor):
         return ready[: inner.size]
 
     def _extended(self, x: Floats) -> Spectra:
-        inner, outer = emphasised_spectra(x[0]), emphasised_spectra(x[1] * np.float32(self.outer))
-        power = band_power(np.array((inner, outer)))
-        features, level, outer_scale = self._features.push(power)
-        gains = np.exp(np.maximum(log_gains(self._stack.push(features)), -30))
-        # The change comes in over the octave above `from_hz`, and `gain_db` over that above 600 Hz.
-        share = np.minimum(_octave_above(self.from_hz), self._inside).astype(np.float32)
-        trim = 10 ** (_octave_above(600) * np.float32(self.gain_db / 10))
-        kept = (trim * gains[:, 0]) ** share
-        taken, made = (share**2 * trim) * gains[:, 1], (share**2 * trim) * gains[:, 2]
-        taken *= outer_scale[:, None]
-        made *= (level * (level > 1e-20) * np.float32(self.made**2 * _OVERLAP_LOSS))[:, None]
+        spectra = emphasised_spectra(np.array((x[0], x[1] * np.float32(self.outer), np.abs(x[0]))))
+        described = self._features.push(band_power(spectra[0]), band_power(spectra[1]))
+        exponents, factors = _shaping(self.from_hz, self.gain_db, self._edge_hz)
+        said = np.maximum(log_gains(self._stack.push(described.features)), -30)
+        gains, made = np.exp(said * exponents) * factors, self.made**2 * _OVERLAP_LOSS
+        shares = made * (1 - self.breath), made * self.breath
+        _mix(spectra, gains, described.level, described.outer_scale, shares, _NOISE, self._frames)
+        self._frames += len(gains)
+        return np.asarray(spectra[0])
 
-        out = inner * (np.sqrt(kept) @ SPREAD)
-        if outer_scale.any():
-            # Their phases differ, so the sum is brought back to the power that was asked for.
-            apart = band_power(out) + band_power(outer := outer * (np.sqrt(taken) @ SPREAD))
-            out += outer
-            out *= np.sqrt(np.minimum(apart / band_power(out), _MOST_MAKE_UP)) @ SPREAD
-        harmonics = emphasised_spectra(np.abs(x[0]))
-        noise = _NOISE[np.arange(self._frames, self._frames + len(out)) % len(_NOISE)]
-        self._frames += len(out)
-        out += harmonics * (np.sqrt(made * (1 - self.breath) / band_power(harmonics)) @ SPREAD)
-        out += noise * (np.sqrt(made * self.breath) @ SPREAD)
-        return np.asarray(out)
+
+@lru_cache(maxsize=8)
+def _shaping(from_hz: float, gain_db: float, edge_hz: float) -> Floats:
+    """The exponent of each of the network's gains, and then its factor: (2, 3, BANDS).
+
+    The change comes in over the octave above `from_hz`, and `gain_db` over that above 600 Hz.
+    """
+    inside = np.interp(CENTRES_HZ, (0.9 * edge_hz, 1.1 * edge_hz), (1, 0))
+    share, trim = (
+        np.minimum(_octave_above(from_hz), inside),
+        10 ** (_octave_above(600) * gain_db / 10),
+    )
+    whole, added = np.ones(BANDS), share**2 * trim
+    return np.array(((share, whole, whole), (trim**share, added, added)), np.float32)
 
 
 def _octave_above(hz: float) -> Floats:

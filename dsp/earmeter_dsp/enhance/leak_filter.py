@@ -14,7 +14,8 @@ DELAY = sum(_LEADS)
 # A first-order high-pass at 5 Hz keeps the outer microphone's DC offset out of the correction.
 _POLE = 1 - 2 * np.pi * 5 / RATE_HZ
 _TURN = np.exp(-2j * np.pi * np.maximum(BIN_HZ, BIN_HZ[FIRST_BIN]) / RATE_HZ)
-_UNDO_HIGH_PASS = ((1 - _POLE * _TURN) / (1 - _TURN)).astype(np.complex64)
+_CORRECTIONS = np.ones((3, 1, BIN_HZ.size), np.complex64)
+_CORRECTIONS[0] = (1 - _POLE * _TURN) / (1 - _TURN)  # the path undoes that high-pass
 
 _QUICK = 1 / 128  # the limiter follows powers over 8 ms
 # Both were chosen on the validation split. The correction may reach this many times the power of
@@ -51,11 +52,12 @@ class LeakFilter:
         much of the result to put back. Each comes in from its hop's entry in `starts`.
         """
         outer = _without_dc(np.ascontiguousarray(outer), self._dc)
-        leak, _ = self._path.push(outer, responses[0] * _UNDO_HIGH_PASS, starts)
+        taps = np.fft.irfft(responses * _CORRECTIONS)
+        leak, _ = self._path.push(outer, taps[0], starts)
         delayed = np.concatenate((self._delay, inner))
         self._delay = delayed[inner.size :]
-        back, result = self._back.push(delayed[: inner.size] - leak, responses[2], starts)
-        taken, leak = self._taken.push(leak, responses[1], starts)
+        back, result = self._back.push(delayed[: inner.size] - leak, taps[2], starts)
+        taken, leak = self._taken.push(leak, taps[1], starts)
         return result + leak, taken - back
 
 

@@ -1,11 +1,12 @@
 """The offset between an earpiece's two channels, which need not share a clock."""
 
-from itertools import pairwise
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from earmeter_dsp.core import Floats
+from earmeter_dsp.core import Floats, kernel
 from earmeter_dsp.spectra import FRAMES_PER_HOP, HOP, RATE_HZ, STEP, Spectra, spectra_of
 
 Integers = NDArray[np.intp]
@@ -18,15 +19,43 @@ _WINDOW = np.hanning(_BLOCK).astype(np.float32)
 _HZ = np.fft.rfftfreq(_BLOCK, 1 / RATE_HZ)[: _BLOCK // 4]
 # Both the voice and the leak are most coherent from 150 Hz to 2 kHz.
 _WEIGHTS = np.interp(_HZ, (80, 150, 800, 2000, 4000), (0, 1, 1, 0.5, 0.1)).astype(np.float32)
-_LAGS = np.arange(-MOST_LAG, MOST_LAG + 1, _BLOCK // _HZ.size)
+_LAG_STEP = _BLOCK // _HZ.size
 _KEPT_SHARE = 0.85  # from block to block: it remembers about 1.5 s
 # Unrelated signals give a Rayleigh envelope, which passes this many times its RMS once in 10^6.
 _CLEAR_PEAK = 3.7
 _CLEARLY_BETTER = 1.5  # than the lag in use, as the voice also correlates one pitch period away
 # Sound takes up to 3 ms from the outer microphone to the inner one, which is no offset. The
 # canceller's filter also reaches that far, and 2 ms the other way.
-_IN_STEP = -16, 56
+_EARLIEST, _LATEST = -16, 56
 _USUAL_TRAVEL = 12
+
+
+@kernel
+def _add_phases(spectra: NDArray[Any], weights: Floats, cross: Spectra) -> None:
+    for k in range(cross.size):
+        inner, outer = spectra[0, k], spectra[1, k]
+        inner_size = np.sqrt(np.float64(inner.real) ** 2 + np.float64(inner.imag) ** 2) + 1e-20
+        outer_size = np.sqrt(np.float64(outer.real) ** 2 + np.float64(outer.imag) ** 2) + 1e-20
+        turn = complex(inner) * outer.conjugate() * (weights[k] / (inner_size * outer_size))
+        cross[k] = _KEPT_SHARE * cross[k] + turn
+
+
+@kernel
+def _better_lag(correlation: NDArray[Any], lag: int) -> int:
+    """The lag in use, unless the correlation's envelope shows a clearly better one."""
+    power = np.empty(correlation.size, np.float32)
+    for n in range(power.size):
+        power[n] = correlation[n].real ** 2 + correlation[n].imag ** 2
+    found, best, in_use = 0, 0.0, 0.0
+    for tried in range(-MOST_LAG, MOST_LAG + 1, _LAG_STEP):
+        here = power[tried // _LAG_STEP]
+        if here > best:
+            found, best = tried, here
+        if _EARLIEST <= tried - lag <= _LATEST:
+            in_use = max(in_use, here)
+    if best <= max(_CLEAR_PEAK**2 * power.mean(), _CLEARLY_BETTER**2 * in_use):
+        return lag
+    return 0 if _EARLIEST <= found <= _LATEST else max(found - _USUAL_TRAVEL, -MOST_LAG)
 
 
 class DelayTracker:
@@ -42,18 +71,8 @@ class DelayTracker:
 
     def push(self, block: Floats) -> None:
         """Take the next 256 ms of both microphones, shape (2, samples)."""
-        inner, outer = np.fft.rfft(block * _WINDOW, norm="forward")[:, : _HZ.size]
-        inner, outer = (x / (np.abs(x) + np.float32(1e-20)) for x in (inner, outer))
-        self._cross = _KEPT_SHARE * self._cross + _WEIGHTS * inner * outer.conj()
-        envelope = np.abs(np.fft.ifft(self._cross))
-        chance = np.sqrt(envelope @ envelope / envelope.size)
-        envelope = envelope[_LAGS * _HZ.size // _BLOCK]
-        best, left_over = envelope.argmax(), _LAGS - self.lag
-        in_use = envelope[(left_over >= _IN_STEP[0]) & (left_over <= _IN_STEP[1])].max()
-        if envelope[best] > max(_CLEAR_PEAK * chance, _CLEARLY_BETTER * in_use):
-            found = int(_LAGS[best])
-            in_step = _IN_STEP[0] <= found <= _IN_STEP[1]
-            self.lag = 0 if in_step else max(found - _USUAL_TRAVEL, -MOST_LAG)
+        _add_phases(np.fft.rfft(block * _WINDOW, norm="forward"), _WEIGHTS, self._cross)
+        self.lag = _better_lag(np.fft.ifft(self._cross), self.lag)
 
 
 class AlignedSpectra:
@@ -80,19 +99,20 @@ class AlignedSpectra:
         Returns those spectra lined up, and the lag of each hop.
         """
         x = np.concatenate((self._audio, audio), axis=1)
-        lags = np.empty(len(spectra[0]) // FRAMES_PER_HOP, np.intp)
-        for hop in range(lags.size):
+        found = []
+        for hop in range(len(spectra[0]) // FRAMES_PER_HOP):
             self._hops += 1
             if self._hops % (_BLOCK // HOP) == 0:
                 self._delay.push(x[:, (hop + 1) * HOP :][:, :_BLOCK])
-            lags[hop] = self._delay.lag
-        self._audio = x[:, lags.size * HOP :]
-        if not lags.any():
+            found.append(self._delay.lag)
+        self._audio, lags = x[:, len(found) * HOP :], np.array(found, np.intp)
+        if not any(found):
             return *spectra, lags
         aligned = [channel.copy() for channel in spectra]
-        changes = [0, *(np.flatnonzero(np.diff(lags)) + 1), lags.size]
-        for first, last in pairwise(changes):
-            early, start = int(lags[first] > 0), _BLOCK - STEP - abs(lags[first])
+        last = 0
+        for lag, run in groupby(found):
+            first, last = last, last + len(list(run))
+            early, start = int(lag > 0), _BLOCK - STEP - abs(lag)
             aligned[early][first * FRAMES_PER_HOP : last * FRAMES_PER_HOP] = spectra_of(
                 x[early, start + first * HOP : start + STEP + last * HOP]
             )

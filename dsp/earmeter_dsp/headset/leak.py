@@ -108,25 +108,25 @@ def _solve(sums: Doubles, path: Spectra, coherence: Floats, gains: Floats, octav
 
 @kernel
 def _track(
-    rows: Floats,
-    shares: Floats,
-    lags: Integers,
-    lag: int,
-    sums: Doubles,
-    gains: Floats,
+    rows: Floats, shares: Floats, lags: Integers, lag: int, sums: Doubles, gains: Floats,
     octaves: Floats,
-    out: Leak,
-) -> None:
-    for hop in range(len(rows)):
+) -> tuple[Spectra, Floats, Floats, Floats]:  # fmt: skip
+    """The fields of a `Leak`. numba is slow to take or give a named tuple."""
+    count = len(rows)
+    path, coherence = np.empty((count, BINS), np.complex64), np.empty((count, BINS), np.float32)
+    all_gains = np.empty((count, _BANDS), np.float32)
+    all_octaves = np.empty((count, *octaves.shape), np.float32)
+    for hop in range(count):
         if lags[hop] != lag:  # what was learnt out of step no longer holds
             lag, sums[:], octaves[:] = lags[hop], 0, 0
         _learn(rows[hop], shares[hop], sums, octaves)
-        _solve(sums, out.path[hop], out.coherence[hop], gains, octaves)
+        _solve(sums, path[hop], coherence[hop], gains, octaves)
         for band in range(_BANDS):
-            out.band_gains[hop, band] = gains[band]
+            all_gains[hop, band] = gains[band]
         for part in range(len(octaves)):
             for octave in range(octaves.shape[1]):
-                out.octaves[hop, part, octave] = octaves[part, octave]
+                all_octaves[hop, part, octave] = octaves[part, octave]
+    return path, coherence, all_gains, all_octaves
 
 
 class LeakTracker:
@@ -136,13 +136,6 @@ class LeakTracker:
 
     def push(self, covariances: Floats, shares: Floats, lags: Integers) -> Leak:
         """Take lined-up hops, the detector's shares of them, and the lag that lined them up."""
-        count = len(covariances)
-        out = Leak(
-            np.empty((count, BINS), np.complex64),
-            np.empty((count, BINS), np.float32),
-            np.empty((count, _BANDS), np.float32),
-            np.empty((count, *self._octaves.shape), np.float32),
-        )
-        _track(covariances, shares, lags, self._lag, self._sums, self._gains, self._octaves, out)
-        self._lag = int(lags[-1]) if count else self._lag
-        return out
+        out = _track(covariances, shares, lags, self._lag, self._sums, self._gains, self._octaves)
+        self._lag = lags.item(-1) if lags.size else self._lag
+        return Leak(*out)

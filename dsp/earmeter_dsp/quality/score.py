@@ -7,7 +7,7 @@ import numpy as np
 
 from earmeter_dsp.band_network import BandStack, BandWeights
 from earmeter_dsp.core import Floats, kernel
-from earmeter_dsp.network import dense, named
+from earmeter_dsp.dense import head, named
 from earmeter_dsp.quality.features import BANDS, quality_features
 from earmeter_dsp.speech_gate import Voice
 
@@ -25,8 +25,7 @@ class QualityWeights(NamedTuple):
 
     @classmethod
     def named(cls, arrays: Mapping[str, Floats]) -> Self:
-        stack = BandWeights(*named(arrays, "band", BandWeights._fields))
-        return cls(stack, *named(arrays, "head", ("hidden", "last")))
+        return cls(BandWeights.named(arrays), *named(arrays, "head", ("hidden", "last")))
 
 
 class QualityRows:
@@ -44,14 +43,11 @@ class QualityRows:
 
 @kernel
 def _head(rows: Floats, to_hidden: Floats, to_last: Floats) -> float:
-    mean = np.zeros(ROW, np.float32)
+    mean, share = np.zeros((1, ROW), np.float32), np.float32(1 / len(rows))
     for hop in range(len(rows)):
         for n in range(ROW):
-            mean[n] += max(rows[hop, n], np.float32(0)) / np.float32(len(rows))
-    hidden, last = np.empty(to_hidden.shape[1], np.float32), np.empty(to_last.shape[1], np.float32)
-    dense(mean, to_hidden, True, hidden)
-    dense(hidden, to_last, False, last)
-    return float(last[0])
+            mean[0, n] += share * (rows[hop, n] if rows[hop, n] > 0 else np.float32(0))
+    return float(head(mean, to_hidden, to_last)[0, 0])
 
 
 def on_listeners_scale(share: Any) -> Any:

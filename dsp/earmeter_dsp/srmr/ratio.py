@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from math import inf
 
 import numpy as np
 from numpy.typing import NDArray
 
 from earmeter_dsp.core import Doubles, Floats, kernel
+from earmeter_dsp.lanes import filled, fma, load, store
 from earmeter_dsp.srmr.gammatone import BANDS, centres_hz, erb_hz
 from earmeter_dsp.srmr.metric import Metric, Weighting
 from earmeter_dsp.srmr.modulation import MODULATION_BANDS, Q, modulation_centres_hz
@@ -19,6 +21,7 @@ ENERGY_SHARE = 0.9
 from the lowest band up, passes this share. That sets K (Falk, Zheng and Chan, 2010)."""
 
 _BINS = BANDS * MODULATION_BANDS  # of a modulation spectrum, flattened band by band
+_EXACT_RUN = 64  # frames, which float32 sums to a millionth
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -45,28 +48,38 @@ class Ratio:
 
 
 @kernel
-def _add_clipped(frames: Floats, gains: Doubles, floor: float, peak: float, total: Doubles) -> None:
-    """Steps 2 and 3 of the range limit (SRMR-IEM paper, section 2.3): clip each frame, and sum."""
-    for frame in range(len(frames)):
+def _add_clipped(frames: Floats, gains: Floats, floor: float, peak: float, total: Doubles) -> float:
+    """Steps 2 and 3 of the range limit (SRMR-IEM paper, section 2.3): clip each frame, and sum.
+
+    Returns the greatest sum so far.
+    """
+    least, most, sums = np.float32(floor), np.float32(peak), np.empty(_BINS, np.float32)
+    for first in range(0, len(frames), _EXACT_RUN):
+        sums[:] = 0
+        for frame in range(first, min(first + _EXACT_RUN, len(frames))):
+            row = frames[frame]
+            for at in range(_BINS):
+                energy = row[at] * gains[at]
+                energy = energy if energy > least else least
+                sums[at] += energy if energy < most else most
         for at in range(_BINS):
-            energy = frames[frame, at] * gains[at]
-            energy = energy if energy > floor else floor
-            total[at] += energy if energy < peak else peak
+            total[at] += sums[at]
+    return float(total.max())
 
 
 @kernel
-def _band_average_peak(frames: Floats, gains: Doubles) -> float:
+def _band_average_peak(frames: Floats, gains: Floats) -> float:
     """The peak as SRMRnorm's toolbox takes it: the largest mean over the bands in any frame."""
-    peak = 0.0
-    sums = np.empty(MODULATION_BANDS)
+    peak, sums = 0.0, np.empty(MODULATION_BANDS, np.float32)
     for frame in range(len(frames)):
-        sums[:] = 0
-        for first in range(0, _BINS, MODULATION_BANDS):
-            for column in range(MODULATION_BANDS):
-                sums[column] += frames[frame, first + column] * gains[first + column]
+        summed = filled(0, MODULATION_BANDS)
+        for at in range(0, _BINS, MODULATION_BANDS):
+            energies = load(frames, frame * _BINS + at, MODULATION_BANDS)
+            summed = fma(energies, load(gains, at, MODULATION_BANDS), summed)
+        store(sums, 0, summed)
         for column in range(MODULATION_BANDS):
-            peak = max(peak, sums[column] / BANDS)
-    return peak
+            peak = max(peak, sums[column])
+    return peak / BANDS
 
 
 @kernel
@@ -84,14 +97,14 @@ def _bandwidth_band(spectrum: Doubles) -> int:
 
 @kernel
 def _ratio(
-    total: Doubles, count: int, after: Doubles, last_bands: NDArray[np.intp], spectrum: Doubles
+    spectrum: Doubles, count: int, after: Floats, last_bands: NDArray[np.intp]
 ) -> tuple[float, int]:
-    """SRMR and K: modulation bands 1 to 4 over bands 5 to K.
+    """SRMR and K: modulation bands 1 to 4 over bands 5 to K. It turns a sum into the mean spectrum.
 
     The SRMR-IEM paper (section 2.2) takes this ratio from Falk, Zheng and Chan (2010).
     """
     for at in range(_BINS):
-        spectrum[at] = total[at] * after[at] / count
+        spectrum[at] *= after[at] / count
     last, slow, fast = last_bands[_bandwidth_band(spectrum)], 0.0, 0.0
     for at in range(_BINS):
         if at % MODULATION_BANDS < SPEECH_BANDS:
@@ -123,9 +136,9 @@ class Scorer:
 
     def __init__(self, metric: Metric, rate_hz: int) -> None:
         self._metric, self._rate_hz = metric, rate_hz
-        self._before = self._after = np.ones(_BINS)
+        self._before = self._after = np.ones(_BINS, np.float32)
         if weighting := metric.weighting:
-            gains = band_weights(weighting, rate_hz).repeat(MODULATION_BANDS)
+            gains = band_weights(weighting, rate_hz).repeat(MODULATION_BANDS).astype(np.float32)
             if weighting.order == "before-limit":
                 self._before = gains
             else:
@@ -134,36 +147,35 @@ class Scorer:
 
     def __call__(self, frames: Floats) -> Ratio:
         """Score frames of shape (n, 23, 8), in any order."""
-        rows = (frames.reshape(-1, _BINS),)
-        return self.over(lambda: rows)
+        return self.over([frames.reshape(-1, _BINS)].__iter__)
 
     def over(self, chunks: Callable[[], Iterable[Floats]]) -> Ratio:
         """Score frames that come in chunks (n, 184). A limit takes two passes."""
-        floor, peak = 0.0, np.inf
+        floor, peak = 0.0, inf
         if limit := self._metric.limit:
             if limit.peak == "band-average":
-                peak = max(_band_average_peak(chunk, self._before) for chunk in chunks())
+                peak = max([_band_average_peak(chunk, self._before) for chunk in chunks()])
             else:
                 peak = self._time_average_peak(chunks())
             floor = peak * 10 ** (-limit.range_db / 10)
-        spectrum = np.empty(_BINS)
-        score, last = _ratio(
-            *self._sum(chunks(), floor, peak), self._after, self._last_bands, spectrum
-        )
-        spectrum.flags.writeable = False
+        spectrum, count, _ = self._sum(chunks(), floor, peak)
+        score, last = _ratio(spectrum, count, self._after, self._last_bands)
+        spectrum.setflags(write=False)
         return Ratio(score, spectrum.reshape(BANDS, -1), last, self._rate_hz, self._metric)
 
     def _time_average_peak(self, chunks: Iterable[Floats]) -> float:
         """Step 1 of the range limit (SRMR-IEM paper, section 2.3): the mean spectrum's peak."""
-        total, count = self._sum(chunks, 0.0, np.inf)
-        return float(max(total.tolist()) / count)
+        _, count, greatest = self._sum(chunks, 0.0, inf)
+        return greatest / count
 
-    def _sum(self, chunks: Iterable[Floats], floor: float, peak: float) -> tuple[Doubles, int]:
-        total, count = np.zeros(_BINS), 0
+    def _sum(
+        self, chunks: Iterable[Floats], floor: float, peak: float
+    ) -> tuple[Doubles, int, float]:
+        total, count, greatest = np.zeros(_BINS), 0, 0.0
         for chunk in chunks:
-            _add_clipped(chunk, self._before, floor, peak, total)
+            greatest = _add_clipped(chunk, self._before, floor, peak, total)
             count += len(chunk)
-        return total, count
+        return total, count, greatest
 
 
 scorer = lru_cache(maxsize=64)(Scorer)

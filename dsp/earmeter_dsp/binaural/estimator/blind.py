@@ -17,8 +17,9 @@ import numpy as np
 from earmeter_dsp.band_network import BandStack, BandWeights
 from earmeter_dsp.binaural.estimator import formulas
 from earmeter_dsp.binaural.estimator.pair_features import PairFeatures
-from earmeter_dsp.core import Floats, decibels, kernel
-from earmeter_dsp.network import Stack, StackWeights, dense, named
+from earmeter_dsp.core import Floats, decibels
+from earmeter_dsp.dense import head, named
+from earmeter_dsp.network import Stack, StackWeights
 from earmeter_dsp.spectra import MEL16, Spectra
 from earmeter_dsp.speech_gate import Voice
 from earmeter_dsp.window import FULL_WINDOW
@@ -39,9 +40,10 @@ class Weights(NamedTuple):
         voice, harm = (
             StackWeights(*named(arrays, name, StackWeights._fields)) for name in ("voice", "harm")
         )
-        band = BandWeights(*named(arrays, "band", BandWeights._fields))
-        head, harm_head = (named(arrays, n, ("hidden", "last")) for n in ("head", "harm_head"))
-        return cls(voice, band, harm, (head, harm_head))
+        plain_head, harm_head = (
+            named(arrays, n, ("hidden", "last")) for n in ("head", "harm_head")
+        )
+        return cls(voice, BandWeights.named(arrays), harm, (plain_head, harm_head))
 
 
 class PairListener:
@@ -77,17 +79,6 @@ class PairListener:
         return np.ascontiguousarray(rows.swapaxes(0, 1)), formulas.talker_odds(rows)
 
 
-@kernel
-def _head(x: Floats, hidden_weights: Floats, last_weights: Floats) -> Floats:
-    """For each ear, from as many of its inputs as the weights have."""
-    hidden = np.empty(hidden_weights.shape[1], np.float32)
-    out = np.empty((2, last_weights.shape[1]), np.float32)
-    for ear in range(2):
-        dense(x[ear], hidden_weights, True, hidden)
-        dense(hidden, last_weights, False, out[ear])
-    return out
-
-
 def guess(weights: Weights, rows: Floats, hedge: bool = False) -> formulas.Guess:
     """From the rows of the hops in which the talker was heard."""
     count = len(rows)
@@ -95,5 +86,5 @@ def guess(weights: Weights, rows: Floats, hedge: bool = False) -> formulas.Guess
     snrs_db, effective_db, x = formulas.summarise(
         rows.swapaxes(0, 1), np.full(count, 1 / count, np.float32), fill
     )
-    head, harm = (_head(x, *layers) for layers in weights.heads)
-    return formulas.corrected(snrs_db, effective_db, head, harm, hedge)
+    plain, harm = (head(x, *layers) for layers in weights.heads)
+    return formulas.corrected(snrs_db, effective_db, plain, harm, hedge)
