@@ -6,7 +6,7 @@ import numpy as np
 from scipy import fft
 from scipy.ndimage import uniform_filter1d
 
-from earmeter_dsp.core import Floats, segment
+from earmeter_dsp.core import Floats, Steps, finished, segment
 from earmeter_dsp.spectra import FRAME, RATE_HZ, STEP
 from earmeter_dsp.spectrogram import istft, stft, stft_in_pieces
 
@@ -40,17 +40,20 @@ def _flattened(x: Floats) -> Floats:
     return istft(spectra / (size + 0.1 * size.mean(axis=1, keepdims=True) + np.float32(1e-20)))
 
 
-def _arrivals(reference: Floats, ears: Floats, most: int) -> Floats:
+def _arrivals(reference: Floats, ears: Floats, most: int) -> Steps[Floats]:
     """How strongly the reference arrives at the ears, at each lag from -`most` to `most`."""
     size = fft.next_fast_len(max(reference.size, ears.shape[1]) + STEP + most, real=True)
-    source, heard = (fft.rfft(_flattened(x), size) for x in (reference[None], ears))
-    lags = np.roll(fft.irfft(heard * source.conj(), size), most, axis=1)[:, : 2 * most + 1]
-    return np.asarray(np.sum(lags**2, axis=0))
+    source, arrivals = fft.rfft(_flattened(reference[None])[0], size).conj(), np.float32(0)
+    for ear in ears:
+        yield
+        lags = fft.irfft(fft.rfft(_flattened(ear[None])[0], size) * source, size)
+        arrivals = arrivals + np.roll(lags, most)[: 2 * most + 1] ** 2
+    return np.asarray(arrivals)
 
 
 def _strongest_delay(reference: Floats, ears: Floats, most: int) -> int:
     """By how many samples the strongest arrival at the ears, (n ears, n), lags the reference."""
-    return int(_arrivals(reference, ears, most).argmax()) - most
+    return int(finished(_arrivals(reference, ears, most)).argmax()) - most
 
 
 def _onsets(sound: Floats) -> Floats:
@@ -99,13 +102,13 @@ def delay_of(reference: Floats, sound: Floats) -> Delay:
     return Delay(delay, bool(match.max() > _CLEAR_PEAK) or abs(delay) <= _NO_DELAY)
 
 
-def find_delay(reference: Floats, ears: Floats, most: int) -> int:
+def finding_delay(reference: Floats, ears: Floats, most: int) -> Steps[int]:
     """By how many samples the ears, (2, n), lag the reference, up to `most` either way.
 
     That is the direct sound if one stands out. Far from a talker in a hall none does, and it is
     where the reverberation sets in. If the waveform was made anew, the spectrograms tell.
     """
-    arrivals = _arrivals(reference, ears, most).astype(np.float64)
+    arrivals = (yield from _arrivals(reference, ears, most)).astype(np.float64)
     peak = int(arrivals.argmax())
     beside = arrivals[max(0, peak - _BESIDE) : peak + 1], arrivals[peak : peak + _BESIDE]
     if arrivals[peak] >= _DIRECT_SOUND * max(side.mean() for side in beside):
@@ -114,8 +117,10 @@ def find_delay(reference: Floats, ears: Floats, most: int) -> int:
     before, after = np.diff([total[n * _ONSET_TAPS :][: arrivals.size] for n in range(3)], axis=0)
     if after[onset := int(np.argmax(after - before))] > _ONSET_RISE * before[onset]:
         return onset - most
-    first = _onsets(reference)
-    match = _correlation(first, _onsets(ears.sum(axis=0)))
+    yield
+    first, second = _onsets(reference), _onsets(ears.sum(axis=0))
+    yield
+    match = _correlation(first, second)
     lags = (np.arange(match.size) - len(first) + 1) * STEP
     best = int(np.argmax(np.where(np.abs(lags) <= most, match, -np.inf)))
     return int(lags[best]) if match[best] > _CLEAR_ONSETS * match.std() else peak - most

@@ -1,6 +1,6 @@
 """What every stage shares: array types, the time step and the way kernels are compiled."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
@@ -21,6 +21,10 @@ HOP_MS = 64
 HOP_S = HOP_MS / 1000
 """The step between SRMR frames, and so between readings."""
 
+_Result = TypeVar("_Result")
+Steps = Generator[None, None, _Result]
+"""Long work that yields now and then, so that a live stream can spread it over many hops."""
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -37,6 +41,15 @@ def kernel(function: _Function) -> _Function:
     with suppress(RuntimeError):  # neither the install nor the user's home can be written
         compiled._cache = KernelCache(function)
     return cast(_Function, compiled)
+
+
+def finished(steps: Steps[_Result]) -> _Result:
+    """Do all the steps at once."""
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            return cast(_Result, end.value)
 
 
 def require_range(name: str, value: float, least: float, most: float) -> None:

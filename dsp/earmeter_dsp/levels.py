@@ -16,12 +16,12 @@ def peak_of(samples: Floats) -> float:
 
 
 @kernel
-def split_and_measure(block: Floats, channels: Floats) -> Doubles:
-    """Copy a block (n, channels) into rows (channels, n); return each one's mean square and peak.
+def split_and_measure(block: Floats, count: int) -> tuple[Floats, Doubles]:
+    """The first samples of a block (n, channels) as rows, and each one's mean square and peak.
 
     The mean square is not finite if any sample is not.
     """
-    levels = np.empty((len(channels), 2))
+    channels, levels = np.empty((block.shape[1], count), np.float32), np.empty((block.shape[1], 2))
     for channel in range(len(channels)):
         row = channels[channel]
         for n in range(row.size):
@@ -30,7 +30,7 @@ def split_and_measure(block: Floats, channels: Floats) -> Doubles:
         for n in range(row.size):
             energy += np.float64(row[n]) ** 2
         levels[channel, 0], levels[channel, 1] = energy / row.size, peak_of(row)
-    return levels
+    return channels, levels
 
 
 @kernel

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from earmeter_dsp.core import HOP_MS, Doubles, Floats
+from earmeter_dsp.core import HOP_MS, Doubles, Floats, kernel
 
 Spectra = NDArray[np.complex64]
 
@@ -48,7 +48,7 @@ class Bands:
 
     def power(self, spectra: Spectra) -> Floats:
         """Mean-square level in each band: (..., 257) to (..., bands)."""
-        return np.asarray((spectra.real**2 + spectra.imag**2) @ self.weights)
+        return np.asarray(power_of(spectra) @ self.weights)
 
 
 _MEL_EDGES_HZ = np.geomspace(700, 700 + RATE_HZ / 2, 17) - 700
@@ -67,28 +67,48 @@ CRITICAL25 = Bands(_CRITICAL_HZ - _CRITICAL_WIDTHS_HZ / 2, _CRITICAL_HZ + _CRITI
 """The 25 critical bands of the binaural paper, section 2, as Loizou's fwSNRseg has them."""
 
 
+@kernel
+def windowed_frames(x: Floats, window: Floats) -> Floats:
+    """Every whole frame, with half overlap: (channels, n) to (channels, frames, window)."""
+    step = window.size // 2
+    out = np.empty((len(x), max(0, x.shape[1] // step - 1), window.size), np.float32)
+    for channel in range(len(x)):
+        for frame in range(out.shape[1]):
+            own, target = x[channel, frame * step :], out[channel, frame]
+            for n in range(window.size):
+                target[n] = own[n] * window[n]
+    return out
+
+
+def power_of(spectra: Spectra) -> Floats:
+    """The square of each size."""
+    return np.asarray(np.square(spectra.real) + np.square(spectra.imag))
+
+
 def spectra_of(samples: Floats) -> Spectra:
-    """The spectrum of every whole frame of one channel, shape (frames, 257)."""
-    x = np.ascontiguousarray(samples)
-    shape, strides = (max(0, x.size // STEP - 1), FRAME), (STEP * x.itemsize, x.itemsize)
+    """The spectrum of every whole frame: (n,) or (channels, n) to (..., frames, 257)."""
+    if samples.ndim == 1:
+        return np.asarray(spectra_of(samples[None])[0])
     # With a norm NumPy stays in single precision, which is quicker.
-    frames = np.ndarray(shape, np.float32, x, 0, strides) * _WINDOW
+    frames = windowed_frames(np.ascontiguousarray(samples, np.float32), _WINDOW)
     return np.asarray(np.fft.rfft(frames, norm="forward"), np.complex64)
 
 
 class ShortTimeSpectra:
-    """The spectra of one channel, in whole hops. Frame i ends at sample (i + 1) * STEP."""
+    """The spectra of a stream, in whole hops. Frame i ends at sample (i + 1) * STEP."""
 
     def __init__(self) -> None:
         self.reset()
 
     def reset(self) -> None:
         """Forget all audio so far."""
-        self._pending = np.zeros(STEP, np.float32)
+        self._pending: Floats | None = None
 
     def push(self, samples: Floats) -> Spectra:
-        """Take samples (n,) at 16 kHz; return (hops * FRAMES_PER_HOP, 257)."""
-        x = np.concatenate((self._pending, samples))
-        whole = (x.size - STEP) // HOP * HOP
-        self._pending = x[whole:]
-        return spectra_of(x[: whole + STEP])
+        """Take (n,) or (channels, n) at 16 kHz; return (..., hops * FRAMES_PER_HOP, 257)."""
+        if self._pending is None:
+            self._pending = np.zeros((*samples.shape[:-1], STEP), np.float32)
+        x = np.concatenate((self._pending, samples), axis=-1)
+        whole = (x.shape[-1] - STEP) // HOP * HOP
+        self._pending = x[..., whole:]
+        return spectra_of(x if x.shape[-1] < whole + 2 * STEP else x[..., : whole + STEP])

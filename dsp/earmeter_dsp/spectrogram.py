@@ -1,16 +1,18 @@
 """A spectrogram that can be changed and turned back into sound."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 
 import numpy as np
 from scipy import fft
 
-from earmeter_dsp.core import Floats, segment
-from earmeter_dsp.spectra import FRAME, STEP, Spectra
+from earmeter_dsp.core import Floats, kernel, segment
+from earmeter_dsp.spectra import FRAME, STEP, Spectra, windowed_frames
 
 _PIECE = 1024 * STEP
 
 
+@cache
 def _root_hann(size: int) -> Floats:
     return np.sin(np.pi * np.arange(size, dtype=np.float32) / size)
 
@@ -20,17 +22,27 @@ def stft(x: Floats, size: int) -> Spectra:
 
     It takes (channels, n), with n a multiple of size / 2, and returns (channels, frames, bins).
     """
-    pieces = np.pad(x, ((0, 0), (size // 2, size // 2))).reshape(len(x), -1, size // 2)
-    frames = np.concatenate((pieces[:, :-1], pieces[:, 1:]), axis=2)
-    return np.asarray(fft.rfft(frames * _root_hann(size)))
+    padded = segment(x, -size // 2, x.shape[1] + size // 2)
+    return np.asarray(fft.rfft(windowed_frames(padded, _root_hann(size))))
+
+
+@kernel
+def _overlapped(frames: Floats, window: Floats) -> Floats:
+    half = window.size // 2
+    out = np.empty((len(frames), (frames.shape[1] - 1) * half), np.float32)
+    for channel in range(len(frames)):
+        for frame in range(frames.shape[1] - 1):
+            ending, starting = frames[channel, frame, half:], frames[channel, frame + 1]
+            target, falling = out[channel, frame * half :], window[half:]
+            for n in range(half):
+                target[n] = ending[n] * falling[n] + starting[n] * window[n]
+    return out
 
 
 def istft(spectra: Spectra) -> Floats:
     """The inverse of `stft`."""
-    frames = fft.irfft(spectra)
-    half = frames.shape[2] // 2
-    frames *= _root_hann(2 * half)
-    return np.asarray((frames[:, 1:, :half] + frames[:, :-1, half:]).reshape(len(spectra), -1))
+    frames = np.ascontiguousarray(fft.irfft(spectra), np.float32)
+    return _overlapped(frames, _root_hann(frames.shape[2]))
 
 
 def stft_in_pieces(sound: Floats) -> Iterator[Spectra]:

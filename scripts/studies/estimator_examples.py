@@ -13,7 +13,7 @@ from earmeter_dsp.binaural.band_snr import (
     SPEECH_RANGE,
     band_snrs,
     moments,
-    speech_hops,
+    spoken_in,
 )
 from earmeter_dsp.binaural.estimator.pair_features import PairFeatures
 from earmeter_dsp.core import Doubles, Flags, Floats, decibels, hops
@@ -112,7 +112,7 @@ def labelled(scene: Scene, random: Generator) -> Examples:
     least_db = effective_db[:, 3]
     if rival and scene.ambiguous:
         other, masker = _moments(rival.ears), _moments(speech + scene.rest)
-        if (spoken := speech_hops(other)).sum() > 2:
+        if (spoken := spoken_in(other[:, :, :2].sum(axis=(1, 2, 3)))).sum() > 2:
             rival_dry = rival.dry.reshape(dry.shape)[spoken]
             swapped_db = _judged(rival_dry, other[spoken], masker[spoken], None)[0]
             least_db = np.minimum(least_db, swapped_db[3])

@@ -11,7 +11,7 @@ import soxr
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from earmeter.engine.channel import Channel
+from earmeter.engine.channel import Channels
 from earmeter.engine.hop_times import look_ahead
 from earmeter.outputs import replacing
 from earmeter_dsp.core import Floats
@@ -38,9 +38,10 @@ class Inputs(NamedTuple):
 
 def inputs_of(sound: Floats) -> Inputs:
     """As the product makes them."""
-    channel, count = Channel(RATE_HZ, ("speech", "samples")), sound.size // HOP
-    hops = channel.push(np.asarray(sound[: count * HOP], np.float32), count, look_ahead(RATE_HZ))
-    channel.find_speech(hops)
+    channels, count = Channels(RATE_HZ, {"iem": ("speech", "samples")}), sound.size // HOP
+    by_role = channels.push({"iem": sound[: count * HOP].astype("f")}, count, look_ahead(RATE_HZ))
+    channels.find_speech(by_role)
+    hops = by_role["iem"]
     enough = sum(hops.counted) >= _LEAST_SPEECH_HOPS
     weights = np.array(hops.counted if enough else np.arange(count) >= 3, np.float16)
     features = quality_features(hops.samples, hops.voice)

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import earmeter
-from earmeter.engine.channel import Channel
+from earmeter.engine.channel import Channels
 from earmeter.engine.front_end import FrontEnd, gathered
 from earmeter.engine.hop_times import HopCutter
 from earmeter.engine.last_seconds import LastSeconds
@@ -81,7 +81,7 @@ def test_a_file_scores_the_same_in_any_blocks(cuts, rate):
 
 
 def test_the_front_end_runs_only_what_is_asked_for():
-    hops = Channel(RATE, ["spectra"]).push(signals.speech(1.1), 17)
+    hops = Channels(RATE, {"iem": ["spectra"]}).push({"iem": signals.speech(1.1)}, 17)["iem"]
     assert hops.spectra.shape == (17, 4, 257)
     assert not any(hasattr(hops, name) for name in ("voice", "modulation", "samples"))
 

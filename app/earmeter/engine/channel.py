@@ -1,6 +1,6 @@
-"""The analyses of one channel. Each runs once, and only if some measure needs it."""
+"""The analyses of each channel. Each runs once, and only if some measure needs it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from earmeter.weights import talker_weights
 from earmeter_dsp.core import HOP_MS, Floats
 from earmeter_dsp.levels import plain_offset
 from earmeter_dsp.resample import Resampler
-from earmeter_dsp.spectra import BIN_HZ, FRAMES_PER_HOP, HOP, RATE_HZ, ShortTimeSpectra
+from earmeter_dsp.spectra import BIN_HZ, FRAMES_PER_HOP, HOP, RATE_HZ, ShortTimeSpectra, Spectra
 from earmeter_dsp.speech_gate import SpeechGate
 from earmeter_dsp.srmr.envelopes import Envelopes
 from earmeter_dsp.srmr.metric import Metric
@@ -20,31 +20,26 @@ from earmeter_dsp.srmr.modulation import ModulationEnergy
 _NO_SAMPLES = np.zeros(0, np.float32)
 
 
-class Channel:
-    """Sound that was resampled on its way here is analysed as its `source_rate` would be.
-
-    With `wearer_only`, speech is that of an earpiece's wearer.
-    """
-
+class _Channel:
     def __init__(
         self,
         sample_rate: int,
         needs: Collection[Need],
-        source_rate: int = 0,
-        wearer_only: bool = False,
+        source_rate: int,
+        wearer_only: bool,
     ) -> None:
         self._rate, self._wearer_only = sample_rate, wearer_only
         banks = {filterbank_of(n, source_rate or sample_rate) for n in needs if type(n) is Metric}
         self._envelopes = {rate: Envelopes(rate) for rate, _ in banks}
         self._energies = {bank: ModulationEnergy(*bank) for bank in banks}
         speech = "speech" in needs or "earpiece" in needs
-        self._spectra = ShortTimeSpectra() if speech or "spectra" in needs else None
+        self.needs_spectra = speech or "spectra" in needs
         self._gate = SpeechGate(talker_weights().gate) if speech else None
         self._frames = SpeechFrames(wearer_only) if speech else None
         self._activity = SpeechActivity(wearer_only) if "activity" in needs else None
         self._in_hops = "samples" in needs
         rates = set(self._envelopes)
-        if self._spectra or self._in_hops or "audio" in needs:
+        if self.needs_spectra or self._in_hops or "audio" in needs:
             rates.add(RATE_HZ)
         self._resamplers = {rate: Resampler(sample_rate, rate) for rate in rates}
         self._pending, self._zeros, self._has_sounded = _NO_SAMPLES, 0, False
@@ -58,14 +53,13 @@ class Channel:
             *self._envelopes.values(),
             *self._energies.values(),
         )
-        for stage in (*banks, self._spectra, self._gate, self._frames, self._activity):
+        for stage in (*banks, self._gate, self._frames, self._activity):
             if stage:
                 stage.reset()
         self._pending, self._zeros, self._has_sounded = _NO_SAMPLES, 0, False
         self.offset = None
 
-    def push(self, samples: Floats, count: int, missing: int = 0) -> Hops:
-        """Take samples that complete `count` hops, once `missing` samples of silence follow."""
+    def push(self, samples: Floats, count: int, missing: int) -> Hops:
         if self._in_hops and not self._has_sounded:
             self._has_sounded = bool(samples.any())
             self._zeros += int(np.argmax(samples != 0)) if self._has_sounded else samples.size
@@ -75,30 +69,71 @@ class Channel:
             samples = samples - np.float32(self.offset)
         if missing:
             samples = np.concatenate((samples, np.zeros(missing, np.float32)))
-        hops, audio = Hops(count), {r: stage.push(samples) for r, stage in self._resamplers.items()}
-        if self._energies:
-            envelopes = {rate: stage.push(audio[rate]) for rate, stage in self._envelopes.items()}
-            hops.modulation = {
-                b: stage.push(envelopes[b[0]]) for b, stage in self._energies.items()
-            }
-        if RATE_HZ in audio:
-            hops.audio = audio[RATE_HZ]
+        hops, envelopes = Hops(count), {}
+        for rate, resampler in self._resamplers.items():
+            audio = resampler.push(samples)
+            if rate == RATE_HZ:
+                hops.audio = audio
+            if rate in self._envelopes:
+                envelopes[rate] = self._envelopes[rate].push(audio)
+        if envelopes:
+            hops.modulation = {b: one.push(envelopes[b[0]]) for b, one in self._energies.items()}
         if self._in_hops:
             x = np.concatenate((self._pending, hops.audio))
             hops.samples, self._pending = x[: count * HOP].reshape(count, HOP), x[count * HOP :]
             hops.silence = round(self._zeros * RATE_HZ / self._rate)
-        if self._spectra:
-            spectra = self._spectra.push(hops.audio)
-            hops.spectra = spectra.reshape(count, FRAMES_PER_HOP, BIN_HZ.size)
-            if self._gate:
-                hops.voice = self._gate.push(spectra)
         return hops
 
+    def take_spectra(self, hops: Hops, spectra: Spectra) -> None:
+        hops.spectra = spectra.reshape(hops.count, FRAMES_PER_HOP, BIN_HZ.size)
+        if self._gate:
+            hops.voice = self._gate.push(spectra)
+
     def find_speech(self, hops: Hops) -> None:
-        """Complete the hops from `push`, once any earpiece has said who speaks in them."""
         if self._frames:
             wearer = hops.earpiece if self._wearer_only else None
             hops.speech = wearer.wearer if wearer else hops.voice.speech
             hops.counted = self._frames.push(hops)
         if self._activity:
             hops.activity = self._activity.push(hops)
+
+
+class Channels:
+    """Some roles at one rate, whose spectra are taken in one call.
+
+    Sound that was resampled on its way here is analysed as its `source_rate` would be. In the
+    `worn` roles, speech is that of an earpiece's wearer.
+    """
+
+    def __init__(
+        self,
+        sample_rate: int,
+        needs: Mapping[str, Collection[Need]],
+        source_rate: int = 0,
+        worn: Collection[str] = (),
+    ) -> None:
+        self.roles = {
+            r: _Channel(sample_rate, own, source_rate, r in worn) for r, own in needs.items()
+        }
+        self._spectral = [role for role, channel in self.roles.items() if channel.needs_spectra]
+        self._spectra = ShortTimeSpectra()
+
+    def reset(self) -> None:
+        """Forget all audio so far."""
+        self._spectra.reset()
+        for channel in self.roles.values():
+            channel.reset()
+
+    def push(self, audio: Mapping[str, Floats], count: int, missing: int = 0) -> dict[str, Hops]:
+        """Take samples that complete `count` hops, once `missing` samples of silence follow."""
+        hops = {r: channel.push(audio[r], count, missing) for r, channel in self.roles.items()}
+        if self._spectral:
+            spectra = self._spectra.push(np.array([hops[role].audio for role in self._spectral]))
+            for row, role in enumerate(self._spectral):
+                self.roles[role].take_spectra(hops[role], spectra[row])
+        return hops
+
+    def find_speech(self, hops: Mapping[str, Hops]) -> None:
+        """Complete the hops from `push`, once any earpiece has said who speaks in them."""
+        for role, channel in self.roles.items():
+            channel.find_speech(hops[role])

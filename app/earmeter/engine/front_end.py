@@ -5,7 +5,7 @@ from types import MappingProxyType
 
 import numpy as np
 
-from earmeter.engine.channel import Channel
+from earmeter.engine.channel import Channels
 from earmeter.engine.fit import FitCheck
 from earmeter.engine.hop_times import Piece
 from earmeter.measures.hops import Hops, Need
@@ -55,19 +55,16 @@ class FrontEnd:
             if "earpiece" in analyses and role.startswith("iem")
         }
         inner = [role for role, _ in self._earpieces]
-        self._channels = {
-            role: Channel(sample_rate, analyses, source_rate, role in inner)
-            for role, analyses in needs.items()
-            if role != ENHANCED
-        }
-        self._enhanced = chain and Channel(
-            RATE_HZ, needs[ENHANCED], source_rate, chain[1][0] in inner
+        captured = {role: analyses for role, analyses in needs.items() if role != ENHANCED}
+        self._channels = Channels(sample_rate, captured, source_rate, inner)
+        self._enhanced = chain and Channels(
+            RATE_HZ, {ENHANCED: needs[ENHANCED]}, source_rate, [ENHANCED] * (chain[1][0] in inner)
         )
 
     def reset(self) -> None:
         """Begin a new stream after a gap. What is known of each earpiece is kept."""
         earpieces = (earpiece for earpiece, _ in self._earpieces.values())
-        for stage in (*self._channels.values(), *earpieces, self._enhanced):
+        for stage in (self._channels, *earpieces, self._enhanced):
             if stage:
                 stage.reset()
         self._fresh = True
@@ -80,14 +77,13 @@ class FrontEnd:
 
     def push(self, audio: Mapping[str, Floats], count: int, missing: int = 0) -> dict[str, Hops]:
         """Take the samples of each role that complete `count` hops, as in a `Piece`."""
-        hops = {r: channel.push(audio[r], count, missing) for r, channel in self._channels.items()}
+        hops = self._channels.push(audio, count, missing)
         for roles, (earpiece, fit) in self._earpieces.items():
             inner, outer = hops[roles[0]], hops[roles[1]]
             found = earpiece.push((inner.audio, outer.audio), (inner.voice, outer.voice))
             inner.earpiece = outer.earpiece = found
             inner.fits = fit.push(found)
-        for role, channel in self._channels.items():
-            channel.find_speech(hops[role])
+        self._channels.find_speech(hops)
         if self._chain and self._enhanced:
             self._chain[0].hear([audio[role] for role in self._chain[1]])
             hops[ENHANCED] = self._through_chain(self._enhanced, *self._chain, hops)
@@ -95,7 +91,9 @@ class FrontEnd:
 
     def push_piece(self, piece: Piece, columns: Mapping[str, int]) -> dict[str, Hops]:
         """Take a piece of a recording, in which each role has that column."""
-        audio = {role: np.ascontiguousarray(piece.fed[:, columns[role]]) for role in self._channels}
+        audio = {
+            role: np.ascontiguousarray(piece.fed[:, columns[role]]) for role in self._channels.roles
+        }
         hops = self.push(audio, piece.hops, piece.missing)
         for role, analyses in self._needs.items():
             if "recorded" in analyses:
@@ -104,10 +102,11 @@ class FrontEnd:
 
     def offset(self, role: str) -> float:
         """The DC offset that has been found in a channel."""
-        return (self._channels[role].offset or 0) if role in self._channels else 0
+        channel = self._channels.roles.get(role)
+        return (channel.offset or 0) if channel else 0
 
     def _through_chain(
-        self, channel: Channel, chain: Chain, roles: Sequence[str], hops: Mapping[str, Hops]
+        self, channel: Channels, chain: Chain, roles: Sequence[str], hops: Mapping[str, Hops]
     ) -> Hops:
         inner = hops[roles[0]]
         outer = hops[roles[1]].audio if len(roles) == 2 else 0 * inner.audio
@@ -117,8 +116,8 @@ class FrontEnd:
             # It is analysed whole hops late, so that its hops fall where the microphone's do.
             self._held = np.zeros(-(chain.delay + _ENHANCED_LEAD) % HOP, np.float32)
         late = np.concatenate((self._held, sound))
-        enhanced = channel.push(late[: sound.size], inner.count)
+        enhanced = channel.push({ENHANCED: late[: sound.size]}, inner.count)[ENHANCED]
         enhanced.audio, self._held = sound, late[sound.size :]
         enhanced.earpiece, enhanced.silence = inner.earpiece, 0  # the chain's delay is no silence
-        channel.find_speech(enhanced)
+        channel.find_speech({ENHANCED: enhanced})
         return enhanced

@@ -213,36 +213,32 @@ class Monitor:
         return np.broadcast_to(np.float32(0), (lost_samples, self._width))
 
     def _push(self, samples: Floats, keep: Callable[[Step], _Result]) -> list[_Result]:
-        if samples.shape[1] < self._width:
-            self.require_channels(samples.shape[1])
-        kept = []
-        start, count = 0, len(samples)
-        while start < count:
-            taken = min(count - start, self._due - self._received)
-            filled = self._received - self._buffered_from
-            self._buffer[filled : filled + taken] = samples[start : start + taken, : self._width]
-            start += taken
-            self._received += taken
-            if self._received == self._due:
-                kept.append(keep(self._step()))
+        count, width = samples.shape
+        if width != self._width:
+            self.require_channels(width)
+            samples = samples[:, : self._width]
+        kept, start = [], 0
+        while (missing := self._due - self._received) <= count - start:
+            self._fill(samples[start : start + missing])
+            start += missing
+            kept.append(keep(self._step()))
+        self._fill(samples[start:] if start else samples)
         return kept
 
+    def _fill(self, samples: Floats) -> None:
+        filled, count = self._received - self._buffered_from, len(samples)
+        self._buffer[filled : filled + count] = samples
+        self._received += count
+
     def _step(self) -> Step:
-        block = self._buffer[: self._received - self._buffered_from]
-        rows = np.empty(block.shape[::-1], np.float32)
-        measured = split_and_measure(block, rows).tolist()
-        audio = {role: rows[number - 1] for role, number in self.rig.channels.items()}
-        levels = {role: measured[number - 1] for role, number in self.rig.channels.items()}
+        rows, measured = split_and_measure(self._buffer, self._received - self._buffered_from)
+        all_levels, audio, levels = measured.tolist(), {}, {}
+        for role, number in self.rig.channels.items():
+            audio[role], levels[role] = rows[number - 1], all_levels[number - 1]
         self._hop += 1
         self._due = self._boundary(self._hop + 1) + self._look_ahead
-        events = tuple(self._events.popleft() for _ in range(len(self._events)))
-        for event in events:
-            if event.kind == "set" and event.value is not None:
-                self.values[event.name] = event.value
-                self._chain.set(event.name, event.value)
+        events, renewed = self._apply_events() if self._events else ((), False)
         hops: dict[str, Hops] = {}
-        weighted: dict[str, tuple[float, float]] = {}
-        renewed = any(event.kind == "wearer" for event in events)
         if gap := self._buffered_from <= self._gap_until:
             scores = self._skip(Reason.GAP)
         elif renewed or self._must_restart:
@@ -252,20 +248,31 @@ class Monitor:
         else:
             hops = self._front_end.push(audio, 1)
             scores = self._scores(hops)
-            weighted = {r: (own.push(audio[r]), own.mean) for r, own in self._weighted.items()}
         if renewed:
             self._start_afresh()
-        meters = tuple(
-            Level.of(
-                role, mean_square, peak, self.rig.calibration.get(role), weighted.get(role, ())
+        meters = []
+        for role, (mean_square, peak) in levels.items():
+            own = self._weighted.get(role) if hops else None
+            weighted = (own.push(audio[role]), own.mean) if own else ()
+            meters.append(
+                Level.of(role, mean_square, peak, self.rig.calibration.get(role), weighted)
             )
-            for role, (mean_square, peak) in levels.items()
-        )
-        warnings = tuple(w for r in self._inner_roles if hops for w in hops[r].fits[0].warnings)
-        warnings += () if gap else self._wiring.step(meters, audio)
-        warnings += self.faults
+        warnings: tuple[str, ...] = ()
+        for role in self._inner_roles if hops else ():
+            warnings += hops[role].fits[0].warnings
+        warnings += (() if gap else self._wiring.step(meters, audio)) + self.faults
         time_s = self._hop * HOP_MS / 1000
-        return Step(Reading(time_s, tuple(scores), meters, self._dropouts, warnings, events), hops)
+        reading = Reading(time_s, tuple(scores), tuple(meters), self._dropouts, warnings, events)
+        return Step(reading, hops)
+
+    def _apply_events(self) -> tuple[tuple[Event, ...], bool]:
+        """Those that have been waiting, and whether one names a new wearer."""
+        events = tuple(self._events.popleft() for _ in range(len(self._events)))
+        for event in events:
+            if event.kind == "set" and event.value is not None:
+                self.values[event.name] = event.value
+                self._chain.set(event.name, event.value)
+        return events, any(event.kind == "wearer" for event in events)
 
     def _scores(self, hops: Mapping[str, Hops]) -> list[Score]:
         self._buffered_from, self._fresh = self._received, False

@@ -300,6 +300,7 @@ class ReferenceIntelligibility(_WithDrySpeech, _AtTheEars):
     """The stems come from tracking the path from a clean channel of the talker to each ear."""
 
     roles, needs, source = ("left", "right", REFERENCE), ("speech", "samples"), "reference"
+    hops_between_scores = hops(0.5)
 
     def prepare(self) -> None:
         from earmeter_dsp.binaural.path_tracker import PathTracker  # brings in SciPy, slowly

@@ -63,6 +63,8 @@ class Measure:
     """Whether a file's pauses are scored too, unless the gate is asked for."""
     first_hop = FRAME_HOPS - 1
     """Earlier rows reach back before the audio began, and never count."""
+    hops_between_scores = 1
+    """Live, a score that is dear to work out stands for so many hops of speech."""
     log_columns: tuple[str, ...] = ()
     """More CSV columns: a score's ``low``, ``high`` or ``note``, or a field of its detail."""
 

@@ -79,7 +79,7 @@ class Quality(Measure):
         return self._network.push(channel.samples, channel.voice)
 
     def score(self, rows: Floats) -> float:
-        return fmean(map(self._of_window, split_windows(rows)))
+        return fmean([self._of_window(window) for window in split_windows(rows)])
 
     def enough(self, rows: KeptRows) -> KeptRows:
         """Sound with no speech in it is scored whole, and scores low."""

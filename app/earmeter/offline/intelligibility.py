@@ -23,7 +23,7 @@ from earmeter.settings.rig_files import load_rig
 from earmeter_dsp.binaural.intelligibility import Intelligibility
 from earmeter_dsp.binaural.listener import Scale
 from earmeter_dsp.binaural.mapping import Model
-from earmeter_dsp.core import Floats, segment
+from earmeter_dsp.core import Floats, finished, segment
 from earmeter_dsp.resample import resampled
 from earmeter_dsp.spectra import RATE_HZ
 
@@ -193,11 +193,12 @@ def stem_rows_of(speech: Floats, noise: Floats) -> Floats:
 
 def _separated(talker: Floats, ears: Floats, whole: bool) -> Floats:
     """Five channels: the talker at each ear, the rest at each ear, and the talker in step."""
-    from earmeter_dsp.alignment import find_delay  # brings in SciPy, which is slow
+    from earmeter_dsp.alignment import finding_delay  # brings in SciPy, which is slow
     from earmeter_dsp.binaural.reference import fit_path, stretch_edges
 
     size, start = ears.shape[1], 6 * MOST_OFFSET
-    offset = find_delay(talker[:start], ears[:, :start], min(MOST_OFFSET, max(size, talker.size)))
+    most = min(MOST_OFFSET, max(size, talker.size))
+    offset = finished(finding_delay(talker[:start], ears[:, :start], most))
     if whole:
         require_covered(talker, max(ears, key=np.var), offset)
     aligned, sounds = segment(talker, -offset, size - offset), np.empty((5, size), np.float32)

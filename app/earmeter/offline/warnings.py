@@ -41,10 +41,11 @@ class MicrophoneCheck:
         """Take the next piece of the recording, shape (samples, channels)."""
         x = np.ascontiguousarray(np.concatenate((self._pending, samples[:, self._columns])))
         whole = len(x) // self._hop * self._hop
-        self._pending, rows = x[whole:], np.empty((len(self._roles), self._hop), np.float32)
-        audio = dict(zip(self._roles, rows, strict=True))
+        self._pending = x[whole:]
         for block in x[:whole].reshape(-1, self._hop, len(self._roles)):
-            measured = zip(self._roles, split_and_measure(block, rows).tolist(), strict=True)
+            rows, levels = split_and_measure(block, self._hop)
+            audio = dict(zip(self._roles, rows, strict=True))
+            measured = zip(self._roles, levels.tolist(), strict=True)
             faults = self._wiring.step([Level.of(role, *level) for role, level in measured], audio)
             self.warnings.add(next(self._measured) * HOP_MS / 1000, faults)
 

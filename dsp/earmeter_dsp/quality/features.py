@@ -32,8 +32,8 @@ _LEVEL, _FRAMES, _SHAPE = 0, 1, 1 + FRAMES_PER_HOP
 _FLATNESS, _FLUX, _STEADY_PHASE, _LOBE_PHASE, _SHARE, _PATCH = range(13, 19)
 BAND_FEATURES = _PATCH + FRAMES_PER_HOP * _PLACES
 _TEMPORAL = 4 * FRAMES_PER_HOP + _PIECES
-_PITCH = slice(BY_BAND * MEL16.count, VOICE_FEATURES)  # the speech gate's harmonics
-SHARED_FEATURES = _TEMPORAL + BANDS + _PITCH.stop - _PITCH.start
+_FIRST_PITCH = BY_BAND * MEL16.count  # of the speech gate's features, which end with harmonics
+SHARED_FEATURES = _TEMPORAL + BANDS + VOICE_FEATURES - _FIRST_PITCH
 
 
 @kernel
@@ -154,16 +154,29 @@ def _temporal(samples: Floats, loudest: Floats, out: Floats) -> None:
                 out[hop, at + 4 * FRAMES_PER_HOP + small] = 0.4 * np.log(4 * energy / second + 1e-5)
 
 
+@kernel
+def _features(
+    samples: Floats, spectra: Spectra, ceiling: Floats, voice_features: Floats
+) -> tuple[Floats, Floats]:
+    by_band = np.empty((len(samples), BAND_FEATURES, BANDS), np.float32)
+    shared = np.empty((len(samples), SHARED_FEATURES), np.float32)
+    loudest = np.full(len(samples), 1e-18, np.float32)
+    for hop in range(len(samples)):
+        for power in ceiling[hop]:
+            loudest[hop] = max(loudest[hop], power)
+    _spectral(spectra, loudest, by_band)
+    _temporal(samples, loudest, shared)
+    for hop in range(len(samples)):
+        for band in range(BANDS):
+            shared[hop, _TEMPORAL + band] = by_band[hop, _LEVEL, band]
+        for n in range(VOICE_FEATURES - _FIRST_PITCH):
+            shared[hop, _TEMPORAL + BANDS + n] = voice_features[hop, _FIRST_PITCH + n]
+    return by_band, shared
+
+
 def quality_features(samples: Floats, voice: Voice) -> tuple[Floats, Floats]:
     """From whole hops at 16 kHz, (hops, HOP), and the gate's findings in them.
 
     Returns the features by band, (hops, BAND_FEATURES, 16), and those of all bands together.
     """
-    by_band = np.empty((len(samples), BAND_FEATURES, BANDS), np.float32)
-    shared = np.empty((len(samples), SHARED_FEATURES), np.float32)
-    loudest = np.maximum.reduce(voice.ceiling, 1, initial=1e-18)
-    _spectral(voice.spectra, loudest, by_band)
-    _temporal(samples, loudest, shared)
-    shared[:, _TEMPORAL : _TEMPORAL + BANDS] = by_band[:, _LEVEL]
-    shared[:, _TEMPORAL + BANDS :] = voice.features[:, _PITCH]
-    return by_band, shared
+    return _features(samples, voice.spectra, voice.ceiling, voice.features)
