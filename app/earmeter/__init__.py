@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from earmeter.tuning.comparison import compare
     from earmeter.tuning.live import Live
     from earmeter.tuning.search import tune
+    from earmeter.weights import model_versions
     from earmeter_dsp.enhance.processor import Parameter, Processor
 
 __all__ = [
@@ -37,6 +38,7 @@ __all__ = [
     "enhance",
     "headset",
     "intelligibility",
+    "model_versions",
     "quality",
     "simulate",
     "srmr",
@@ -59,6 +61,7 @@ _HOMES = {
     "Reading": ".engine.reading",
     "intelligibility": ".offline.intelligibility",
     "headset": ".offline.headset",
+    "model_versions": ".weights",
     "quality": ".offline.quality",
     "srmr": ".offline.srmr",
     "sti": ".offline.sti",

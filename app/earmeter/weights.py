@@ -24,7 +24,21 @@ from earmeter_dsp.quality.score import QualityWeights
 
 SHIPPED = Path(str(files("earmeter.presets")))
 FORMAT = 1
+_NETWORKS = "estimator", "extender", "quality", "talker"
 _MOST_BYTES = 500_000_000
+
+
+@cache
+def model_versions(*names: str) -> str:
+    """The version of each trained network that ships with earmeter, or of those named.
+
+    Scores from different versions do not compare. A version is the checksum of the model's file.
+
+    >>> model_versions("quality").partition("-")[0]
+    'quality'
+    """
+    paths = (SHIPPED / "models" / f"{name}.npz" for name in sorted(set(names or _NETWORKS)))
+    return " ".join(f"{path.stem}-{zlib.crc32(path.read_bytes()):08x}" for path in paths)
 
 
 def read_arrays(path: Path) -> dict[str, NDArray[Any]]:

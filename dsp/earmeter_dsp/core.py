@@ -21,6 +21,9 @@ HOP_MS = 64
 HOP_S = HOP_MS / 1000
 """The step between SRMR frames, and so between readings."""
 
+KERNELS: list[Any] = []
+"""Every one that has been defined so far."""
+
 _Result = TypeVar("_Result")
 Steps = Generator[None, None, _Result]
 """Long work that yields now and then, so that a live stream can spread it over many hops."""
@@ -40,6 +43,7 @@ def kernel(function: _Function) -> _Function:
     compiled: Any = numba.njit(nogil=True, fastmath=relaxed, error_model="numpy")(function)
     with suppress(RuntimeError):  # neither the install nor the user's home can be written
         compiled._cache = KernelCache(function)
+    KERNELS.append(compiled)
     return cast(_Function, compiled)
 
 

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -46,22 +47,25 @@ def test_with_no_display_the_demo_says_so_and_uses_the_terminal(command, variabl
     assert "intelligibility 0.9" in done.stdout or "intelligibility 1.00" in done.stdout
 
 
-@signals.not_on_windows("pseudo-terminal")
-def test_a_terminal_gets_the_live_view():
-    ours, theirs = os.openpty()
-    shown = b""
-    variables = os.environ | {"TERM": "xterm", "COLUMNS": "100"}
-    with subprocess.Popen(
-        [*DEMO, "--headless", "--duration", "2"], stdout=theirs, env=variables
-    ) as run:
+def on_a_terminal(arguments, stream, **variables):
+    """All that a command writes to that stream."""
+    (ours, theirs), shown = os.openpty(), b""
+    variables = os.environ | {"TERM": "xterm", "COLUMNS": "100"} | variables
+    with subprocess.Popen(arguments, env=variables, **{stream: theirs}) as run:
         os.close(theirs)
         with suppress(OSError):
             while more := os.read(ours, 65536):
                 shown += more
     os.close(ours)
     assert run.returncode == 0
-    assert b"In-ear SRMR-IEM" in shown
-    assert b"warming up" in shown
+    return shown.decode()
+
+
+@signals.not_on_windows("pseudo-terminal")
+def test_a_terminal_gets_the_live_view():
+    shown = on_a_terminal([*DEMO, "--headless", "--duration", "2"], "stdout")
+    assert "In-ear SRMR-IEM" in shown
+    assert "warming up" in shown
 
 
 @signals.not_on_windows("such signals")
@@ -77,11 +81,16 @@ def test_a_signal_or_a_closed_pipe_ends_it_quietly(ending):
     assert run.returncode == 0 or not ending
 
 
-def test_the_first_compilation_is_announced(command, wav, tmp_path):
-    arguments = "monitor", "--file", wav("a.wav", signals.speech(1)), "--headless"
-    cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-    assert "Compiling" in command(*arguments, **cache).stderr
-    assert not command(*arguments, **cache).stderr
+@signals.not_on_windows("pseudo-terminal")
+def test_only_the_first_compilation_shows_a_progress_bar(wav, tmp_path):
+    arguments = [*DEMO[:-1], "monitor", "--file", wav("a.wav", signals.speech(1)), "--headless"]
+    first, second = (
+        on_a_terminal(arguments, "stderr", NUMBA_CACHE_DIR=str(tmp_path / "cache")) for _ in "ab"
+    )
+    done = [int(count) for count in re.findall(r"\[#*\.+\] (\d+) of at most", first)]
+    assert (first.count("Compiling"), done[0], second) == (1, 0, "")
+    assert done == sorted(done)
+    assert done[-1] > 20
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ import soxr
 
 import earmeter
 from earmeter import Parameter, Processor
+from earmeter.engine.block import Block
+from earmeter.engine.chain import new_chain
 from earmeter.settings.rig_files import load_rig, save_rig
 from tests import signals
 from tests.signals import RATE
@@ -178,3 +180,41 @@ def test_a_plug_in_file_that_cannot_load_says_why(text, message, tmp_path):
     (tmp_path / "mine.py").write_text(text)
     with pytest.raises(earmeter.InputError, match=f"mine.py: .*{message}"):
         load_rig("single", plugins=[tmp_path / "mine.py"])
+
+
+def test_a_stage_that_is_off_does_not_run_and_returns_without_its_old_sound():
+    heard = []
+
+    class Late(Processor):
+        delay = 400
+
+        def __init__(self):
+            self.held = np.ones(400, np.float32)  # stands for sound from before its rest
+
+        def process(self, inner, outer):
+            heard.append(inner.size)
+            out, self.held = np.split(np.concatenate((self.held, inner)), [inner.size])
+            return out
+
+    rig = load_rig("single", plugins=[Late], chain={"late": {"on": 0}})
+    chain, silence = new_chain(rig.enhancers, RATE), np.zeros(1024, np.float32)
+    chain.process(silence, silence)
+    assert not heard
+    chain.set("late.on", 1)
+    assert not chain.process(silence, silence).any()
+    assert heard == [1024]
+
+
+@pytest.mark.parametrize("rate", [16000, 44100])
+def test_a_resting_chain_joins_in_step_and_disturbs_no_other_score(rate):
+    audio = soxr.resample(signals.speech(9), RATE, rate)
+    always, resting = (earmeter.Monitor("single", rate, chain={"equaliser": {}}) for _ in "ab")
+    resting.chain_rests = True
+    early = resting.take(Block(audio[: 2 * rate]))
+    resting.set("equaliser.on", 1)
+    steps, expected = early + resting.take(Block(audio[2 * rate :])), always.take(Block(audio))
+    assert early[-1].reading.reasons["enhanced.quality"] == "chain not in use"
+    for step, other in zip(steps, expected, strict=True):
+        assert step.reading["iem.srmr-iem"].value == other.reading["iem.srmr-iem"].value
+    ours, theirs = (last.hops["enhanced"].spectra for last in (steps[-1], expected[-1]))
+    np.testing.assert_allclose(ours, theirs, atol=1e-6 * np.abs(theirs).max())

@@ -1,5 +1,6 @@
 """One measure gives one score, whichever selector chooses its rows."""
 
+from copy import copy
 from itertools import pairwise
 
 import numpy as np
@@ -44,7 +45,9 @@ def sounds_for(roles):
     return {role: known[role].astype(np.float32) for role in roles}
 
 
-def live(measure, audio, columns):
+def live(measure, audio, columns, hops_between_scores=1):
+    measure = copy(measure)
+    measure.hops_between_scores = hops_between_scores
     window = LastSeconds("", Placed(measure, measure.roles), load_rig("single", window_s=20), RATE)
     front_end, pieces = (
         FrontEnd(RATE, gathered(window.wishes)),
@@ -66,6 +69,16 @@ def test_the_same_speech_scores_the_same_live_as_a_file_and_as_an_excerpt(measur
     assert Excerpt(sounds, RATE).assess([measure])[measure.name].score == as_a_file
     if measure.runs_live:
         assert live(measure, audio, columns) == as_a_file
+
+
+def test_a_score_that_is_worked_out_seldom_is_up_to_date_in_a_pause():
+    (measure,), audio = load_measures(["srmr"]), np.pad(signals.speech(3), (0, RATE))[:, None]
+    in_speech, in_the_pause = (
+        [live(measure, part, {"speech": 0}, hops) for hops in (1, 1000)]
+        for part in (audio[: 2 * RATE], audio)
+    )
+    assert in_speech[0] != in_speech[1]
+    assert in_the_pause[0] == in_the_pause[1]
 
 
 @given(st.lists(st.integers(0, 60_000), max_size=5), st.sampled_from([8000, 11025, 44100]))

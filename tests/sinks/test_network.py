@@ -38,7 +38,7 @@ def message(path, *values):
 @contextmanager
 def listening(source, port, hurry_s=0):
     session, readings = Session(source, load_rig("tuning")), []
-    session.prepare(print)
+    session.prepare()
     session.hurry_until_s = hurry_s
     Outlets(osc_in=endpoint(str(port))).connect(session)
     thread = threading.Thread(target=lambda: readings.extend(session.readings()))

@@ -227,7 +227,7 @@ KILL = 9  # Windows has no name for it
 @signals.not_on_windows("limit on a file's size")
 def test_a_full_disk_stops_the_recording_but_not_the_monitor(tmp_path, wav):
     source = wav("a.wav", signals.noisy_headset())
-    Session(AudioFile(source), load_rig("headset")).prepare(print)
+    Session(AudioFile(source), load_rig("headset")).prepare()
     arguments = (
         sys.executable,
         "-m",

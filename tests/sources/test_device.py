@@ -43,7 +43,7 @@ def test_a_recording_arrives_bit_exact_and_reads_as_its_file_does(pulse, wav, ca
     rig = load_rig("headset")
     session = Session(Choice("device", "headset").open(rig), rig)
     assert (session.source.sample_rate, session.source.channels) == (RATE, 2)
-    session.prepare(print)
+    session.prepare()
     with closing(session.readings()) as readings:
         live = [next(readings)]
         with subprocess.Popen(["paplay", "-d", "mic", wav("played.wav", played, RATE)]) as player:

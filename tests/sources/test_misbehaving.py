@@ -23,7 +23,7 @@ from tests.signals import wait_for
 def monitoring(preset="headset", each=lambda _: None, record=None):
     """Gives a function for the newest reading."""
     session, readings = Session(Choice("device", "headset").open(), load_rig(preset)), []
-    session.prepare(print)
+    session.prepare()
     if record:
         session.add(lambda: Recorder.of(session, record))
 

@@ -1,8 +1,10 @@
 """Reading the window: numbers, the time axis, panels, looks and exports."""
 
 import csv
+import threading
 from xml.etree import ElementTree
 
+import numba
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
@@ -224,3 +226,27 @@ def test_one_clipped_sample_lights_the_clip_lamp(ui, wav):
     x[9000] = 1
     ui.play(Choice("file", str(wav("a.wav", x))), "single")
     assert ui.window.time_bar.meters[0].clipped
+
+
+def test_the_chain_rests_until_someone_tunes(ui, wav):
+    ui.start(Choice("file", str(wav("worn.wav", signals.noisy_headset(20)))), "headset", 4)
+    assert ui.history.latest.reasons["enhanced.quality"] == "chain not in use"
+    ui.press("2")
+    ui.skip(4)
+    assert ui.history.latest.scores["enhanced.quality"] > 0
+
+
+def test_a_compilation_shows_a_progress_bar(ui, monkeypatch):
+    go_on = threading.Event()
+
+    def compile_and_wait():
+        numba.njit(lambda: 1)()
+        go_on.wait(60)
+
+    monkeypatch.setattr(ui.window.sessions, "_warm_up", compile_and_wait)
+    ui.window.sessions.start(ui.window.sessions.plan)
+    ui.until(ui.window.compiling.isVisible)
+    assert 0 < ui.window.compiling.value() < ui.window.compiling.maximum()
+    assert "Compiling" in ui.message
+    go_on.set()
+    ui.until(lambda: ui.window.context and ui.window.compiling.isHidden())

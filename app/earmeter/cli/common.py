@@ -2,16 +2,14 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
+from earmeter.cli.progress import compilation_bar, progress
 from earmeter.text import printable
-
-_Item = TypeVar("_Item")
 
 Paths = Annotated[list[Path], Argument(help="Audio files, and folders to search.", readable=False)]
 TableFormat = Annotated[Literal["table", "json", "csv"], Option("--format", case_sensitive=False)]
@@ -110,7 +108,6 @@ def run_batch(
     watch: Callable[[dict[str, object]], None] = lambda _: None,
 ) -> None:
     """Print the rows of every file in order, and end with status 1 if any has no score."""
-    from earmeter.engine.compiling import compilation_note
     from earmeter.offline.batch import in_parallel
     from earmeter.sinks.rows import print_rows
     from earmeter.sources.folders import files_under, named_as_audio
@@ -130,31 +127,9 @@ def run_batch(
                 watch(row)
                 yield row
 
-    with compilation_note(say), in_parallel(work, files, jobs) as results:
+    with compilation_bar(say), in_parallel(work, files, jobs) as results:
         print_rows(rows(results), style)
     if failed := failed - others:
         sys.stdout.flush()
         say(f"{len(failed)} of {len(files)} inputs lack a score; each row gives its reason")
         raise typer.Exit(1)
-
-
-@contextmanager
-def progress_bar(total: int, doing: str) -> Iterator[Callable[[], None]]:
-    """Gives the function that moves it on. It shows only on a terminal."""
-    if not sys.stderr.isatty():
-        yield lambda: None
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns, console = (*Progress.get_default_columns(), MofNCompleteColumn()), Console(stderr=True)
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(doing, total=total)
-        yield lambda: bar.advance(task)
-
-
-def progress(items: Iterable[_Item], total: int, doing: str) -> Iterator[_Item]:
-    with progress_bar(total, doing) as advance:
-        for item in items:
-            yield item
-            advance()

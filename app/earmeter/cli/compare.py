@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from earmeter.cli.common import Force, Jobs, Limits, Metrics, Plugins, TableFormat, progress, say
+from earmeter.cli.common import Force, Jobs, Limits, Metrics, Plugins, TableFormat, say
+from earmeter.cli.progress import compilation_bar, progress
 from earmeter.outputs import note_input, replacing, require_new
 
 if TYPE_CHECKING:
@@ -45,7 +46,6 @@ def compare(
     reference, and Distill-MOS if it is installed. Either may withhold the verdict.
     """
     from earmeter.cli.limits import chosen_measures, fail, parse_limits
-    from earmeter.engine.compiling import compilation_note
     from earmeter.offline.batch import in_parallel
     from earmeter.sources.folders import recording_of
     from earmeter.sources.recording import has_reference
@@ -67,7 +67,7 @@ def compare(
         require_new(html, force)
     few = sum(bool(pair.a and pair.b) for pair in pairs) < 2 * LEAST_PAIRS
     with (
-        compilation_note(say),
+        compilation_bar(say),
         in_parallel(lambda pair: score_pair(pair, measures, channel, few), pairs, jobs) as results,
     ):
         systems = SystemComparison(

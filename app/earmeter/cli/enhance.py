@@ -10,9 +10,9 @@ from earmeter.cli.common import (
     Plugins,
     Settings,
     Tracks,
-    progress,
     say,
 )
+from earmeter.cli.progress import compilation_bar, progress
 from earmeter.outputs import require_new
 
 
@@ -28,7 +28,6 @@ def enhance(
 ) -> None:
     """Run the enhancers on a file, and write the in-ear channel."""
     from earmeter.cli.chain_input import open_with_chain
-    from earmeter.engine.compiling import compilation_note
     from earmeter.offline.enhance import enhanced_pieces
     from earmeter.sinks.audio_file import write_audio
 
@@ -38,7 +37,7 @@ def enhance(
         say("there is no outer microphone, so there is no canceller")
     rate = audio.sample_rate
     pieces = progress(audio.pieces(2 * rate), int(audio.duration_s / 2) + 1, "Enhancing")
-    with compilation_note(say):
+    with compilation_bar(say):
         lowered_db = write_audio(out, enhanced_pieces(pieces, rate, rig, say), rate)
     if lowered_db:
         say(f"{out} was turned down by {lowered_db:.1f} dB, so that it does not clip")

@@ -4,7 +4,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from earmeter import extras
-from earmeter.cli.common import Force, Plugins, TableFormat, progress, say
+from earmeter.cli.common import Force, Plugins, TableFormat, say
+from earmeter.cli.progress import compilation_bar, progress
 from earmeter.outputs import require_new, require_picture
 
 _Names = list[str] | None
@@ -34,7 +35,6 @@ def evaluate(
     and STOI if every file has a reference. With the pesq extra, PESQ is among them too.
     """
     extras.require("evaluate", "matplotlib", "yaml")
-    from earmeter.engine.compiling import compilation_note
     from earmeter.lab import figures
     from earmeter.lab.evaluate import Evaluation, table_rows
     from earmeter.settings.plugins import load_plugins
@@ -46,7 +46,7 @@ def evaluate(
         require_picture(path, force)
     if save_curves:
         require_new(save_curves, force)
-    with compilation_note(say):
+    with compilation_bar(say):
         scored = list(progress(evaluation.scored(), len(evaluation.rated), "Scoring"))
     results = evaluation.agreements(scored, seed)
     print_rows(table_rows(results, for_people=style == "table"), style)

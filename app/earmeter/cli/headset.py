@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from earmeter import extras
 from earmeter.cli.common import Calibration, Channels, Force, TableFormat, Tracks, say
+from earmeter.cli.progress import compilation_bar
 from earmeter.errors import InputError
 from earmeter.outputs import require_new, require_picture
 
@@ -40,7 +41,6 @@ def headset(
     """
     from earmeter.cli.limits import BROKEN_LIMIT
     from earmeter.cli.typed import parse_calibration, parse_channels
-    from earmeter.engine.compiling import compilation_note
     from earmeter.engine.monitor import MOST_TARGET_DB
     from earmeter.offline.headset_files import Diagnosed, diagnosed, takes_among
 
@@ -70,7 +70,7 @@ def headset(
                     raise
                 yield Diagnosed(take, None, None, target, str(error))
 
-    with compilation_note(say):
+    with compilation_bar(say):
         fits = list(every_fit())
     _print(fits, style)
     if plot or save_metric:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from earmeter.cli.common import say
+from earmeter.cli.progress import compilation_bar
 from earmeter.errors import InputError
 from earmeter.outputs import require_new
 
@@ -68,7 +69,8 @@ def run(plan: "Plan", display: Display) -> None:
 def run_headless(session: "Session", plan: "Plan", style: str | None) -> None:
     from earmeter.sinks.recorder import Recorder
 
-    session.prepare(say)
+    with compilation_bar(say):
+        session.prepare()
     session.hurry_until_s = plan.start_s
     plan.outlets.connect(session)
     plan.outlets.play(session)

@@ -3,7 +3,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from earmeter.cli.common import Force, progress, say
+from earmeter.cli.common import Force, say
+from earmeter.cli.progress import progress
 from earmeter.errors import InputError
 from earmeter.outputs import require_new_folder
 

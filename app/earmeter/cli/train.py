@@ -4,7 +4,8 @@ from typing import Annotated, TypeVar, get_args
 from typer import Argument, Option
 
 from earmeter import extras
-from earmeter.cli.common import Force, progress, say
+from earmeter.cli.common import Force, say
+from earmeter.cli.progress import progress
 from earmeter.errors import InputError
 from earmeter.outputs import require_new, require_picture
 

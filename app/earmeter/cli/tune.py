@@ -15,9 +15,9 @@ from earmeter.cli.common import (
     Plugins,
     Settings,
     Tracks,
-    progress_bar,
     say,
 )
+from earmeter.cli.progress import compilation_bar, progress_bar
 from earmeter.outputs import require_new, require_picture
 
 if TYPE_CHECKING:
@@ -58,7 +58,6 @@ def tune(
     """
     extras.require("tune", "optuna")
     from earmeter.cli.chain_input import open_with_chain
-    from earmeter.engine.compiling import compilation_note
     from earmeter.settings.catalogue import load_measure
     from earmeter.settings.rig_files import save_rig
     from earmeter.sources.sounds import read_sound
@@ -74,7 +73,7 @@ def tune(
         extras.require("tune", "matplotlib")
         require_picture(plot, force)
     aim = "Raising" if measure.higher_is_better else "Lowering"
-    with compilation_note(say), progress_bar(trials, f"{aim} {measure.name}") as advance:
+    with compilation_bar(say), progress_bar(trials, f"{aim} {measure.name}") as advance:
         excerpt = excerpt_of(audio.pieces(), audio.channels, audio.sample_rate, rig, clean, say)
         goal = Objective(measure, excerpt, rig.enhancers)
         signal.signal(signal.SIGINT, lambda *_: cancelled.set())

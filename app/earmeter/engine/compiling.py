@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 import soundfile
@@ -11,31 +12,42 @@ from numba.core import event
 from earmeter.engine.monitor import Monitor
 from earmeter.settings.rig import Rig
 from earmeter.weights import SHIPPED
+from earmeter_dsp.core import KERNELS
 from earmeter_dsp.headset.covariance import BINS
 from earmeter_dsp.headset.own_voice import OwnVoice, in_ear_snr_db
 from earmeter_dsp.resample import resampled
 from earmeter_dsp.spectra import MEL16
 
-NOTE = "Compiling the analysis kernels. This happens once, and takes a few seconds."
+NOTE = "Compiling the analysis kernels. This happens once, and can take a minute."
 
 
-class _FirstCompilation(event.Listener):
-    def __init__(self, say: Callable[[str], None]) -> None:
-        self._say, self._said = say, False
+class Progress(NamedTuple):
+    done: int
+    most: int
+    """A job may need only some of the kernels, and so end sooner."""
+    busy: bool
+
+
+class _Compilations(event.Listener):
+    def __init__(self, show: Callable[[Progress], None]) -> None:
+        self._show, self._depth = show, 0
 
     def on_start(self, _: object) -> None:
-        if not self._said:
-            self._said = True
-            self._say(NOTE)
+        self._tell(1)
 
     def on_end(self, _: object) -> None:
-        """Only the start matters."""
+        self._tell(-1)
+
+    def _tell(self, deeper: int) -> None:
+        self._depth += deeper
+        done = sum(bool(kernel.signatures) for kernel in KERNELS)
+        self._show(Progress(done, len(KERNELS), self._depth > 0))
 
 
 @contextmanager
-def compilation_note(say: Callable[[str], None]) -> Iterator[None]:
-    """Call `say` once if anything inside has to be compiled rather than loaded from the cache."""
-    with event.install_listener("numba:compile", _FirstCompilation(say)):
+def compilation_progress(show: Callable[[Progress], None]) -> Iterator[None]:
+    """Call `show` as kernels inside are compiled, and never if all come from the cache."""
+    with event.install_listener("numba:compile", _Compilations(show)):
         yield
 
 

@@ -49,6 +49,9 @@ class FrontEnd:
     ) -> None:
         source_rate = source_rate or sample_rate
         self._needs, self._chain, self._fresh = needs, chain, True
+        self._lead = (
+            _ENHANCED_LEAD  # and what the stream has run past its last hop, as the chain joins
+        )
         self._earpieces = {
             (role, outer_of(role)): (Earpiece(talker_weights()), FitCheck(role, calibration))
             for role, analyses in needs.items()
@@ -67,7 +70,7 @@ class FrontEnd:
         for stage in (self._channels, *earpieces, self._enhanced):
             if stage:
                 stage.reset()
-        self._fresh = True
+        self._fresh, self._lead = True, _ENHANCED_LEAD
         if self._chain:
             self._chain[0].skip_gap()
 
@@ -75,8 +78,13 @@ class FrontEnd:
         """In place of the one that it has. A `reset` has to follow."""
         self._chain = self._chain and (chain, self._chain[1])
 
-    def push(self, audio: Mapping[str, Floats], count: int, missing: int = 0) -> dict[str, Hops]:
-        """Take the samples of each role that complete `count` hops, as in a `Piece`."""
+    def push(
+        self, audio: Mapping[str, Floats], count: int, missing: int = 0, with_chain: bool = True
+    ) -> dict[str, Hops]:
+        """Take the samples of each role that complete `count` hops, as in a `Piece`.
+
+        The chain may join a stream late, but cannot leave it again.
+        """
         hops = self._channels.push(audio, count, missing)
         for roles, (earpiece, fit) in self._earpieces.items():
             inner, outer = hops[roles[0]], hops[roles[1]]
@@ -84,7 +92,9 @@ class FrontEnd:
             inner.earpiece = outer.earpiece = found
             inner.fits = fit.push(found)
         self._channels.find_speech(hops)
-        if self._chain and self._enhanced:
+        if self._chain and not with_chain:
+            self._lead += hops[self._chain[1][0]].audio.size - count * HOP
+        elif self._chain and self._enhanced:
             self._chain[0].hear([audio[role] for role in self._chain[1]])
             hops[ENHANCED] = self._through_chain(self._enhanced, *self._chain, hops)
         return hops
@@ -112,7 +122,7 @@ class FrontEnd:
         outer = hops[roles[1]].audio if len(roles) == 2 else 0 * inner.audio
         sound = chain.process(inner.audio, outer, inner.earpiece)
         if self._fresh:
-            sound, self._fresh = np.pad(sound, (_ENHANCED_LEAD, 0)), False
+            sound, self._fresh = np.pad(sound, (self._lead, 0)), False
             # It is analysed whole hops late, so that its hops fall where the microphone's do.
             self._held = np.zeros(-(chain.delay + _ENHANCED_LEAD) % HOP, np.float32)
         late = np.concatenate((self._held, sound))

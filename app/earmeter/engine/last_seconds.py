@@ -59,6 +59,8 @@ class LastSeconds:
 
     def step(self, by_role: Mapping[str, Hops]) -> Sequence[Score]:
         """Take one hop of every role."""
+        if self.roles[0] not in by_role:
+            return self._measure.scores(Score(self._key, None, Reason.CHAIN_RESTS))
         measure, channels = self._measure, [by_role[role] for role in self.roles]
         if not self.fault:
             try:
@@ -73,7 +75,7 @@ class LastSeconds:
         self._window.reset()
         self._frames.reset()
         self._idle_hops, self._silent_hops = 0, self._window_hops
-        self._hops_until_due = 0
+        self._unscored_hops = 0
         self._last: tuple[Any, float | None] | None = None
 
     def _windowed(self, channels: list[Hops]) -> Score:
@@ -89,11 +91,12 @@ class LastSeconds:
         if reason not in (None, Reason.HELD):
             return Score(self._key, None, reason, self._window.fill)
         # A held score stays as it is, unless it had no value yet.
-        self._hops_until_due -= reason is None
-        if self._hops_until_due <= 0 or not self._last or self._last[1] is None:
+        self._unscored_hops += reason is None
+        due = self._unscored_hops >= (1 if reason else measure.hops_between_scores)
+        if due or not self._last or self._last[1] is None:
             result = measure.score(self._window.rows)
             self._last = result, measure.value_of(result)
-            self._hops_until_due = measure.hops_between_scores
+            self._unscored_hops = 0
         return Score(self._key, self._last[1], reason, self._window.fill, self._last[0])
 
     def _take(self, activity: Activity, row: Floats | None) -> Reason | None:

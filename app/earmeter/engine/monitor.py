@@ -86,6 +86,8 @@ class Monitor:
         self._gap_until = -1
         self._dropouts = 0
         self._bursts, self._events = BurstWatch(), deque[Event]()
+        self.chain_rests = False
+        """The window sets this before the first audio, and clears it once the chain is wanted."""
         self._use_chain()
         placed = self.rig.live_measures
         self.measures = {key: one.measure for key, one in placed.items()}
@@ -136,7 +138,7 @@ class Monitor:
 
     def rechain(self, rig: Rig) -> None:
         """Go on with a rig that differs only in its processors. What is known of the fit stays."""
-        self.rig, self._must_restart = rig, True
+        self.rig, self._must_restart, self.chain_rests = rig, True, False
         self._events = deque(event for event in self._events if event.kind != "set")
         self._use_chain()
         self._front_end.use_chain(self._chain)
@@ -246,7 +248,7 @@ class Monitor:
         elif not self._bursts.accepts([peak for _, peak in levels.values()]):
             scores = self._skip(Reason.BAD_SAMPLES)
         else:
-            hops = self._front_end.push(audio, 1)
+            hops = self._front_end.push(audio, 1, with_chain=not self.chain_rests)
             scores = self._scores(hops)
         if renewed:
             self._start_afresh()
@@ -270,7 +272,7 @@ class Monitor:
         events = tuple(self._events.popleft() for _ in range(len(self._events)))
         for event in events:
             if event.kind == "set" and event.value is not None:
-                self.values[event.name] = event.value
+                self.values[event.name], self.chain_rests = event.value, False
                 self._chain.set(event.name, event.value)
         return events, any(event.kind == "wearer" for event in events)
 

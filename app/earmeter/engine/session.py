@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import product
 
 from earmeter.engine.block import Block, Sink, Source
-from earmeter.engine.compiling import compilation_note, warm_up
+from earmeter.engine.compiling import warm_up
 from earmeter.engine.monitor import Monitor
 from earmeter.engine.reading import Event, Reading
 from earmeter.errors import InputError
@@ -67,10 +67,9 @@ class Session:
     def in_real_time(self) -> bool:
         return self._paced or self.source.live
 
-    def prepare(self, say: Callable[[str], None]) -> None:
+    def prepare(self) -> None:
         """Compile the kernels before any audio is captured."""
-        with compilation_note(say):
-            warm_up(self.monitor.rig, self.monitor.sample_rate)
+        warm_up(self.monitor.rig, self.monitor.sample_rate)
 
     def send(self, event: Event) -> None:
         """From any thread: it goes with the next block. A bad one raises `InputError` here."""
@@ -85,6 +84,7 @@ class Session:
     def add(self, make: Callable[[], Sink]) -> None:
         """From any thread: make a sink between two blocks, and feed it from then on."""
         with self._busy:
+            self.monitor.chain_rests = False  # the sink may play or log what the chain makes
             self.sinks.append(make())
 
     def remove(self, sink: Sink) -> None:

@@ -35,7 +35,7 @@ class Assessment:
         self.metric, self.result, self.score = measure.name, result, value
         self.speech = speech or uuid4()
         self.limits, self.system_error = measure.limits, measure.system_error
-        self.higher_is_better = measure.higher_is_better
+        self.higher_is_better, self.models = measure.higher_is_better, measure.models
         self._measure, self._rows = measure, rows
 
     def __repr__(self) -> str:

@@ -38,7 +38,7 @@ SPEAKING = "wearer-speaking"
 
 class _EarpieceMeasure(Measure):
     roles, family = ("iem", "oem"), "earpiece"
-    needs = ("earpiece",)
+    needs, networks = ("earpiece",), ("talker",)
     follows_gate, first_hop = False, 0
 
     def enough(self, rows: KeptRows) -> KeptRows:

@@ -80,7 +80,7 @@ class _Intelligibility(Measure):
         "Without a calibration, the speech is assumed to be loud enough."
     )
     follows_gate, first_hop, log_columns = False, 0, ("low", "high", "note", "audibility")
-    live_needs = ()
+    live_needs, networks = (), ("estimator", "talker")
     source: Source
     _figures = _FIGURES
 

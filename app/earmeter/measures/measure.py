@@ -13,6 +13,7 @@ from earmeter.faults import in_words
 from earmeter.measures.hops import Hops, Need
 from earmeter.measures.kept_rows import KeptRows
 from earmeter.measures.score import Score
+from earmeter.weights import model_versions
 from earmeter_dsp.activity import Activity
 from earmeter_dsp.core import Doubles, Flags, Floats, hops
 from earmeter_dsp.spectra import RATE_HZ
@@ -63,8 +64,10 @@ class Measure:
     """Whether a file's pauses are scored too, unless the gate is asked for."""
     first_hop = FRAME_HOPS - 1
     """Earlier rows reach back before the audio began, and never count."""
+    networks: tuple[str, ...] = ()
+    """Those of earmeter's own that its scores rest on."""
     hops_between_scores = 1
-    """Live, a score that is dear to work out stands for so many hops of speech."""
+    """Live, a score that is dear to work out stands for so many hops, or until a pause."""
     log_columns: tuple[str, ...] = ()
     """More CSV columns: a score's ``low``, ``high`` or ``note``, or a field of its detail."""
 
@@ -143,6 +146,11 @@ class Measure:
     def packed(self, detail: Any) -> NDArray[Any] | None:
         """What the window keeps of a score's detail for an hour, as one small array."""
         return None
+
+    @property
+    def models(self) -> str | None:
+        """The versions of its `networks`."""
+        return model_versions(*self.networks) if self.networks else None
 
     def text(self, value: float) -> str:
         return f"{value * self.factor:z.{self.decimals}f}"

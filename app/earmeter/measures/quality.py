@@ -63,7 +63,7 @@ class Quality(Measure):
         "Clean speech is near 90, and real in-ear speech about 30."
     )
     system_error = 5.0  # docs/measurements.md says how it was found
-    needs = "speech", "samples"
+    needs, networks = ("speech", "samples"), ("quality", "talker")
 
     def prepare(self) -> None:
         self._network = QualityRows(quality_weights())

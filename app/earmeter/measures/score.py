@@ -21,6 +21,7 @@ class Reason(StrEnum):
     LOUDSPEAKER = "loudspeaker playing"
     TOO_QUIET = "too quiet to judge"
     LEAK_UNKNOWN = "leak not measured"
+    CHAIN_RESTS = "chain not in use"
     FAILED = "the measure failed"
     GAP = "gap"
     BAD_SAMPLES = "gap: NaN or infinite samples"

@@ -13,6 +13,7 @@ from earmeter.settings.rig_files import load_rig
 from earmeter.sources.file import AudioFile
 from earmeter.sources.folders import files_under, named_as_audio, recording_at
 from earmeter.sources.recording import Recording, as_recorded
+from earmeter.weights import model_versions
 from earmeter_dsp.core import Floats
 from earmeter_dsp.headset.protection import CHECK_HOPS, UNMEASURED
 
@@ -37,6 +38,7 @@ class Diagnosed(NamedTuple):
             **cells,
             "note": self.error or cells["note"],
             "warnings": "; ".join(report.warnings) or None if report else None,
+            "models": model_versions("talker"),
         }
 
     @property

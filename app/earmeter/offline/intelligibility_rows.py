@@ -7,6 +7,7 @@ from typing import Any
 
 from earmeter.audio import require_channel
 from earmeter.errors import InputError, NothingToHearError
+from earmeter.measures.intelligibility import BlindIntelligibility
 from earmeter.offline.intelligibility import MOST_OFFSET, Estimate
 from earmeter.settings.rig import Rig
 from earmeter.settings.rig_files import load_rig
@@ -74,6 +75,7 @@ class IntelligibilityRows:
             row[name] = getattr(result, name)
         for name in ("effective_snr_db", "spatial_release_db", "sii", "sti", "audibility"):
             row[name] = getattr(result, name)
+        row["models"] = BlindIntelligibility().models
         if self._with_bands:
             row["band_snr_db"] = (
                 None if result.band_snr_db is None else result.band_snr_db.round(2).tolist()

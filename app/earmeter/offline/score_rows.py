@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from earmeter.errors import InputError
@@ -16,7 +16,7 @@ from earmeter_dsp.spectra import RATE_HZ
 _SPEECH_SHARE = SpeechShare()
 
 
-@dataclass(slots=True)
+@dataclass
 class ScoreRow:
     file: str
     channel: int | None
@@ -28,6 +28,7 @@ class ScoreRow:
     """The rate of the analysis."""
     role: str | None = None
     """The channel's, if the file is a recording."""
+    models: str | None = None
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class ScoreRows:
     inputs: Sequence[Path]
 
     def __call__(self, path: Path) -> list[dict[str, object]]:
-        return [asdict(row) for row in self._rows(path)]
+        return [vars(row) for row in self._rows(path)]
 
     def _rows(self, path: Path) -> list[ScoreRow]:
         try:
@@ -75,5 +76,6 @@ def _fill(row: ScoreRow, measured: MeasuredFile, measure: Measure, column: int |
         row.reason = str(error)
         return
     row.score, row.rate_hz = measure.value_of(result), getattr(result, "rate_hz", RATE_HZ)
+    row.models = measure.models
     if row.score is None:
         row.reason = getattr(result, "reason", None) or "it has no score"

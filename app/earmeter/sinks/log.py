@@ -10,6 +10,7 @@ from earmeter.engine.reading import Reading
 from earmeter.measures.measure import Measure
 from earmeter.measures.score import Score
 from earmeter.text import csv_cell
+from earmeter.weights import model_versions
 
 if TYPE_CHECKING:
     from _typeshed import SupportsWrite
@@ -23,7 +24,7 @@ def _rounded(value: float | None, digits: int = 6) -> float | None:
 
 class JsonLog:
     def __init__(self, out: TextIO, monitor: Monitor) -> None:
-        self._out, self._measures = out, monitor.measures
+        self._out, self._measures, self._models = out, monitor.measures, model_versions()
 
     def write(self, reading: Reading) -> None:
         line: dict[str, Any] = {
@@ -34,6 +35,7 @@ class JsonLog:
             "levels_db": {level.role: _rounded(level.rms_db, 1) for level in reading.levels},
             "dropouts": reading.dropouts,
             "warnings": reading.warnings,
+            "models": self._models,
         }
         if notes := {score.key: score.note for score in reading.results if score.note}:
             line["notes"] = notes
@@ -63,6 +65,7 @@ class CsvLog:
 
     def __init__(self, out: "SupportsWrite[str]", monitor: Monitor) -> None:
         self._writer, keys = csv.writer(out, lineterminator="\n"), list(monitor.titles)
+        self._models = model_versions()
         self._further = [
             (keys.index(key), measure, column)
             for key, measure in monitor.measures.items()
@@ -73,7 +76,7 @@ class CsvLog:
         roles = enumerate(monitor.rig.channels)
         self._calibrated = {place: r for place, r in roles if r in monitor.rig.calibration}
         columns += [f"{r}.{name}" for r in self._calibrated.values() for name in ("dba", "laeq_db")]
-        self._writer.writerow(map(csv_cell, ("time_s", *columns, "dropouts", "warnings")))
+        self._writer.writerow(map(csv_cell, ("time_s", *columns, "models", "dropouts", "warnings")))
 
     def write(self, reading: Reading) -> None:
         cells: list[object] = [c for s in reading.results for c in (_rounded(s.value), s.reason)]
@@ -81,4 +84,5 @@ class CsvLog:
         for level in (reading.levels[place] for place in self._calibrated):
             cells += _rounded(level.dba, 1), _rounded(level.laeq_db, 1)
         warnings = csv_cell("; ".join(reading.warnings))
-        self._writer.writerow((reading.time_s, *cells, reading.dropouts, warnings))
+        self._writer.writerow((reading.time_s, *cells, self._models, reading.dropouts, warnings))
+        self._models = ""  # the first row has them

@@ -34,6 +34,7 @@ from earmeter.sources.recording import (
     Header,
 )
 from earmeter.text import csv_cell, printable
+from earmeter.weights import model_versions
 
 _FLUSH_S = 0.25
 
@@ -138,7 +139,7 @@ class Recorder(Sink):
             header = Header(
                 version("earmeter"), started.isoformat(timespec="milliseconds"),
                 printable(source.name), source.wired, source.sample_rate, source.channels,
-                printable(Path(rig.origin).stem), rig.channels, rig.calibration,
+                printable(Path(rig.origin).stem), rig.channels, rig.calibration, model_versions(),
             )  # fmt: skip
             write_preset(place / HEADER, structs.asdict(header))
         finally:

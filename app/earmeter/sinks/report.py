@@ -14,6 +14,7 @@ from earmeter.sinks.svg_timeline import svg_timeline
 from earmeter.sources.logged import Logged, read_logged
 from earmeter.sources.recording import READINGS, Entry, Recording, recorded_wiring
 from earmeter.text import clock
+from earmeter.weights import model_versions
 from earmeter_dsp.core import Doubles, decibels
 from earmeter_dsp.headset.leak import OCTAVES_HZ
 from earmeter_dsp.headset.protection import CHECK_HOPS, protection_of
@@ -39,7 +40,12 @@ def report(recording: Recording) -> str:
         or "none",
         "Gaps": sum(entry.kind == "gap" for entry in recording.entries),
         "Made by": f"earmeter {header.earmeter}",
+        "Models": header.models or "those of that release",
     }
+    if header.models != model_versions():
+        facts["Models"] = (
+            f"{facts['Models']}; a replay now uses other ones, and will read differently"
+        )
     parts = [
         html_table(facts.items()),
         *_fits(recording, logged),

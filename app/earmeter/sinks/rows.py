@@ -11,6 +11,8 @@ from earmeter.text import csv_cell, printable
 
 Row = Mapping[str, object]
 
+_FOR_PROGRAMS = ("models",)  # columns that only JSON and CSV have
+
 
 def shown(value: object, decimals: int = 3) -> str:
     if isinstance(value, float):
@@ -23,7 +25,7 @@ def print_table(rows: Sequence[Row], decimals: int = 3) -> None:
     columns = []
     for name in rows[0] if rows else ():
         values = [row[name] for row in rows]
-        if any(value is not None for value in values):
+        if name not in _FOR_PROGRAMS and any(value is not None for value in values):
             cells = [name.replace("_", " "), *(shown(value, decimals) for value in values)]
             width, numbers = (
                 max(map(cell_len, cells)),

@@ -42,6 +42,8 @@ class Header(Struct, frozen=True):
     preset: str
     roles: dict[str, int]
     calibration: dict[str, float]
+    models: str = ""
+    """The versions behind its readings. Release 0.2.0 did not name them."""
 
 
 @dataclass(frozen=True, slots=True)

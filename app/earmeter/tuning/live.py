@@ -61,7 +61,7 @@ class Live:
         rig = load_rig(preset, channels, **settings)
         source = device if isinstance(device, Source) else Choice("device", str(device)).open(rig)
         self._session = Session(source, rig)
-        self._session.prepare(lambda _: None)
+        self._session.prepare()
         self.latest: Reading | None = None
         self._error = "the monitor has stopped"
         self._thread = threading.Thread(target=self._run, name="earmeter-live", daemon=True)

@@ -45,6 +45,7 @@ class SystemComparison:
                     "difference": a and b and b.score - a.score,
                     "same_speech": a and b and a.speech == b.speech,
                     "reason": one.reasons.get(measure.name),
+                    "models": measure.models,
                 }
 
     def mean_rows(self) -> Iterator[Row]:

@@ -5,7 +5,7 @@ outer one is clean enough to use, and the level of new sound. As in the SRMR-IEM
 new harmonics come from a non-linearity.
 """
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -36,8 +36,14 @@ _MOST = np.repeat(np.array([9, 4, 0], np.float32), BANDS)
 _OVERLAP_LOSS = 1.5
 _MOST_MAKE_UP = 4  # in power, where the two microphones cancel each other
 _SPREAD = packed(np.vstack((SPREAD, np.zeros(STEP + 1))))
-(_NOISE,) = emphasised_spectra(np.random.default_rng(0).standard_normal((1, 1002 * STEP + 1), "f"))
-_NOISE /= np.sqrt(band_power(_NOISE).mean(axis=0)) @ SPREAD
+
+
+@cache
+def _noise() -> Spectra:
+    """A thousand frames, with unit power in every band."""
+    white = np.random.default_rng(0).standard_normal((1, 1002 * STEP + 1), np.float32)
+    (spectra,) = emphasised_spectra(white)
+    return np.asarray(spectra / (np.sqrt(band_power(spectra).mean(axis=0)) @ SPREAD))
 
 
 def log_gains(said: Any) -> Any:
@@ -149,7 +155,7 @@ class Extender(Processor):
         said = np.maximum(log_gains(self._stack.push(described.features)), -30)
         gains, made = np.exp(said * exponents) * factors, self.made**2 * _OVERLAP_LOSS
         shares = made * (1 - self.breath), made * self.breath
-        _mix(spectra, gains, described.level, described.outer_scale, shares, _NOISE, self._frames)
+        _mix(spectra, gains, described.level, described.outer_scale, shares, _noise(), self._frames)
         self._frames += len(gains)
         return np.asarray(spectra[0])
 

@@ -63,8 +63,10 @@ class Band(NamedTuple):
         lags = np.arange(low_pass.size) - low_pass.size // 2
         passed = np.cos(2 * np.pi / self.rate_hz * np.outer(hz, lags)) @ low_pass
         states, wanted = self._states(hz) * passed[:, None], self._response(hz)
-        # In-ear sound is strongest far below the band, so errors there count for more.
-        weight = np.abs(passed) * np.sqrt(np.maximum(1, self.centre_hz / np.maximum(hz, 20)))
+        # Errors count for more in the band, and far below it, where in-ear sound is strongest.
+        # Under 30 Hz no stream can follow the Hilbert transform.
+        bass = np.sqrt(np.maximum(1, self.centre_hz / np.maximum(hz, 20))) * np.minimum(hz / 30, 1)
+        weight = np.abs(passed) * (1 + 2 * np.abs(wanted)) * bass
         return np.array([fit_taps(states, turn * wanted, weight) for turn in (1, -1j)])
 
     def hilbert_remainder(self, weights: Doubles, reach: int) -> Doubles:

@@ -4,7 +4,7 @@ The definition's filters run at the audio rate. These have the same poles at the
 share their zeros, which are applied once to each envelope.
 """
 
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -37,30 +37,25 @@ def modulation_centres_hz(top_hz: float) -> Doubles:
     return np.geomspace(_LOWEST_HZ, top_hz, MODULATION_BANDS)
 
 
-@cache
-def _smoothing(readings: int) -> tuple[Doubles, Doubles]:
-    """The outer and the middle tap of three, and their response after the summing of `readings`.
-
-    Together those come close to a mean over the whole step, whose droop is what the poles need.
-    """
-    summing = np.abs(sum(_DELAY ** (reading / readings) for reading in range(readings)))
-    basis = np.column_stack((2 * _DELAY.real * summing, summing))
-    taps = fit_taps(basis, np.sinc(_FITTED_HZ / ENVELOPE_RATE_HZ), np.ones(_FITTED_HZ.size))
-    return taps, basis @ taps
-
-
-def _filter(centre_hz: float, rate_hz: int, smoothed: Doubles) -> tuple[Doubles, Doubles]:
-    """Two feedback taps, and for each column's `smoothed` response, the gain in power it lacks."""
+def _filter(centre_hz: float, rate_hz: int) -> tuple[Doubles, Doubles, Doubles]:
+    """Two feedback taps; the definition's response; and what those taps on a slope lack of it."""
     warped = np.tan(np.pi * centre_hz / rate_hz)
     b = np.array([1, 0, -1]) * warped / Q
     a = np.array([1 + warped / Q + warped**2, 2 * warped**2 - 2, 1 - warped / Q + warped**2])
     pole = np.roots(a)[0] ** (rate_hz // ENVELOPE_RATE_HZ)
     first, second = 2 * pole.real, -(abs(pole) ** 2)
-
     z = np.exp(2j * np.pi * _FITTED_HZ / rate_hz)
     wanted = np.abs(np.polyval(b, z) / np.polyval(a, z))
-    ours = smoothed * np.abs((1 - _DELAY) / (1 - first * _DELAY - second * _DELAY**2))
-    return np.array([first, second]), np.average(wanted / ours, 1, wanted**4) ** 2
+    ours = np.abs((1 - _DELAY) / (1 - first * _DELAY - second * _DELAY**2))
+    return np.array([first, second]), wanted, wanted / ours
+
+
+def _smoothing(readings: int, lacking: Doubles) -> tuple[Doubles, Doubles]:
+    """The outer and the middle tap of three, and their response after the summing of `readings`."""
+    summing = np.abs(sum(_DELAY ** (reading / readings) for reading in range(readings)))
+    basis = np.column_stack((2 * _DELAY.real * summing, summing))
+    taps = fit_taps(basis, lacking, np.ones(lacking.size))
+    return taps, basis @ taps
 
 
 class _Design(NamedTuple):
@@ -72,13 +67,18 @@ class _Design(NamedTuple):
 
 @lru_cache(maxsize=32)
 def _design(rate_hz: int, top_hz: float, symmetric: bool) -> _Design:
-    smoothing, smoothed = zip(*map(_smoothing, READINGS), strict=True)
-    filters = (_filter(hz, rate_hz, np.array(smoothed)) for hz in modulation_centres_hz(top_hz))
+    filters = (_filter(centre_hz, rate_hz) for centre_hz in modulation_centres_hz(top_hz))
+    feedback, wanted, lacking = map(np.array, zip(*filters, strict=True))
+    # All filters lack nearly the same droop. The top one passes most of what that changes.
+    fits = {readings: _smoothing(readings, lacking[-1]) for readings in set(READINGS)}
+    smoothing, smoothed = zip(*(fits[readings] for readings in READINGS), strict=True)
+    gains = [np.average(lacking / response, 1, wanted**4) ** 2 for response in smoothed]
     length = FRAME_HOPS * rate_hz * HOP_MS // 1000
     hamming = np.hamming(length) if symmetric else np.hamming(length + 1)[:-1]
     window = (hamming**2).reshape(FRAME_HOPS, _STEPS // _GROUP, -1).sum(axis=2) / _GROUP
-    parts = smoothing, *zip(*filters, strict=True), window
-    return _Design(*(aligned(np.transpose(part)) for part in parts))
+    return _Design(
+        aligned(np.transpose(smoothing)), aligned(feedback.T), aligned(gains), aligned(window.T)
+    )
 
 
 @kernel

@@ -57,6 +57,11 @@ class Panel(QWidget):
     def suits(context: Context) -> bool:
         return True
 
+    @property
+    def shows_chain(self) -> bool:
+        """Whether the chain has to run while this is in sight."""
+        return False
+
     def tick(self) -> None:
         """Called for each frame while it is in sight."""
 
@@ -82,6 +87,10 @@ class TuningPanel(Panel):
     @staticmethod
     def suits(context: Context) -> bool:
         return ENHANCED in context.rig.scored_roles
+
+    @property
+    def shows_chain(self) -> bool:
+        return True
 
 
 class TimelinePanel(Panel):

@@ -5,7 +5,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 from PySide6.QtWidgets import QComboBox
 
-from earmeter.settings.rig import ROLES
+from earmeter.settings.rig import ENHANCED, ROLES
 from earmeter.ui import theme
 from earmeter.ui.panels.panel import WORKS, Panel, Rows
 from earmeter.ui.state.context import Context
@@ -55,6 +55,10 @@ class SignalPanel(Panel):
         self.body.addLayout(row(picture, together), 1)
         self.body.addWidget(self.delay)
         together.setVisible(bool(self._pairs))
+
+    @property
+    def shows_chain(self) -> bool:
+        return bool(self.choice.currentData() == ENHANCED)
 
     def refresh(self, number: int) -> None:
         role = self.choice.currentData()

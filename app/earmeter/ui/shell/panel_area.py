@@ -74,6 +74,8 @@ class PanelArea(QWidget):
         context = self._context
         shown = context.view.number, tuple(context.preferences.alerts.values())
         for panel in self.in_sight:
+            if panel.shows_chain:
+                context.session.monitor.chain_rests = False
             panel.tick()
             if shown[0] >= 0 and self._shown.get(panel) != shown:
                 self._shown[panel] = shown

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
-from PySide6.QtWidgets import QFileDialog, QMainWindow, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFileDialog, QMainWindow, QProgressBar, QVBoxLayout, QWidget
 
 from earmeter.settings.plugins import processors_among
 from earmeter.settings.rig import Rig
@@ -63,6 +63,7 @@ class Window(QMainWindow):
         self.listening = ListeningBar(self.preferences, self.message.flash)
         self.works = {w: button(w, partial(self.switch_to, w), checkable=True) for w in WORKS}
         self.offer = button("No microphone was found: open a file…", self.open_file)
+        self.compiling = QProgressBar(format="%v of at most %m")
         self.tools, page = QWidget(), QWidget()
         self.tools.setLayout(
             row(*self.works.values(), None, self.picker, None, self.listening, None, self.recording)
@@ -71,12 +72,13 @@ class Window(QMainWindow):
         self._column.setContentsMargins(4, 2, 4, 0)
         self._column.setSpacing(2)
         self._column.addWidget(self.tools)
-        self._column.addLayout(row(self.message, self.offer))
+        self._column.addLayout(row(self.message, self.compiling, self.offer))
         self._column.addWidget(self.setup, 1000)
         self._column.addStretch(1)
         self.setCentralWidget(page)
         self.setup.hide()
         self.offer.hide()
+        self.compiling.hide()
         self.dialogs = Dialogs(self, self.sessions, self.recording, self.message.flash)
         self._actions = add_menus(
             self,
@@ -195,6 +197,11 @@ class Window(QMainWindow):
                 part.tick()
         self.picker.setEnabled(not self.recording.recorder)
         self.message.follow(self.sessions.running, self.context, self.recording.status)
+        progress = self.sessions.running.compiling if self.sessions.running else None
+        self.compiling.setVisible(bool(progress))
+        if progress:
+            self.compiling.setRange(0, progress.most)
+            self.compiling.setValue(progress.done)
 
     def _opening(self) -> None:
         self.setup.hide()

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from earmeter.engine.compiling import compilation_note
+from earmeter.engine.compiling import NOTE, Progress, compilation_progress
 from earmeter.engine.session import Session
 from earmeter.plan import Plan
-from earmeter.sources.demo import BinauralDemo
+from earmeter.sources.demo import BinauralDemo, Demo
 from earmeter.sources.recording import Recording, recorded_wiring
 from earmeter.sources.stems_estimate import StemsEstimate
 from earmeter.tuning.state import TuningState
@@ -36,6 +36,7 @@ class SessionThread:
         self._preferences, self._warm_up = preferences, warm_up
         self.plan, self.note = plan, f"Opening {plan.choice.title}…"
         self.running: tuple[Session, TuningState, History] | None = None
+        self.compiling: Progress | None = None
         self.fits, self.recent = FitLog(plan.rig), RecentHops()
         self._stopped = threading.Event()
         self.job = Job(lambda: self._run(plan, real_time, adapt))
@@ -62,9 +63,10 @@ class SessionThread:
             source.stems = StemsEstimate(rig)
         session = Session(source, rig, real_time, plan.duration_s, self._stopped)
         session.hurry_until_s = plan.start_s
-        session.prepare(self._say)
-        with compilation_note(self._say):
+        with compilation_progress(self._show):
+            session.prepare()
             self._warm_up()
+        self.compiling = None
         if self._stopped.is_set():
             return
         tuning, history = (
@@ -74,10 +76,12 @@ class SessionThread:
         self.fits = FitLog(rig)
         session.add(lambda: self.fits)
         session.add(lambda: self.recent)
+        # The demos tell of the chain. Otherwise one that was only added here waits to be used.
+        session.monitor.chain_rests = rig is not self.plan.rig and not isinstance(source, Demo)
         plan.outlets.connect(session, tuning)
         self.running = session, tuning, history
         for reading in session.readings():
             history.add(reading, tuple(source.known.values()))
 
-    def _say(self, note: str) -> None:
-        self.note = note
+    def _show(self, progress: Progress) -> None:
+        self.note, self.compiling = NOTE, progress
