@@ -16,6 +16,7 @@ _SHARP = 0.9565, 56  # flat to 91%, and 80 dB down at 100%: SRMR's top band feel
 _SHORT = 1.0, 6  # flat to 55%, and 80 dB down from 145%
 _LEAST_ROOM = 1.8  # times the final rate, so that the short filter harms nothing that is kept
 _KAISER_BETA = 7.8
+_LANES = min(2 * WIDTH, 16)  # filters are padded to whole multiples of 16 taps
 _PIECE = 65536  # samples at a time, so that the work stays in the processor's cache
 _MOST_PHASES = 1024  # odd rates take the nearest earlier phase, a thousandth of a sample away
 
@@ -27,7 +28,7 @@ def _design(
     """The windowed sinc at each fractional position, (phases, taps), and any decimator of it."""
     stretch = max(1.0, down / up)
     reach = half_periods * stretch
-    half = ceil(reach / 8) * 8  # whole registers on any processor
+    half = ceil(reach / 8) * 8
     count = min(up, _MOST_PHASES)
     time = np.arange(1 - half, half + 1) - np.arange(count)[:, None] / count
     inside = np.clip(1 - (time / reach) ** 2, 0, None)
@@ -46,14 +47,14 @@ def _interpolate(x: Floats, phases: Floats, position: int, up: int, down: int, o
         for n in range(first, min(first + up, out.size)):
             row, more = fraction * count // up * taps, min(3, (out.size - 1 - n) // up)
             b, c, d = start + min(1, more) * down, start + min(2, more) * down, start + more * down
-            s0 = s1 = s2 = s3 = filled(0, WIDTH)
-            for k in range(0, taps, WIDTH):
-                tap = load(phases, row + k, WIDTH)
+            s0 = s1 = s2 = s3 = filled(0, _LANES)
+            for k in range(0, taps, _LANES):
+                tap = load(phases, row + k, _LANES)
                 s0, s1 = (
-                    fma(load(x, start + k, WIDTH), tap, s0),
-                    fma(load(x, b + k, WIDTH), tap, s1),
+                    fma(load(x, start + k, _LANES), tap, s0),
+                    fma(load(x, b + k, _LANES), tap, s1),
                 )
-                s2, s3 = fma(load(x, c + k, WIDTH), tap, s2), fma(load(x, d + k, WIDTH), tap, s3)
+                s2, s3 = fma(load(x, c + k, _LANES), tap, s2), fma(load(x, d + k, _LANES), tap, s3)
             sums = total(s0), total(s1), total(s2), total(s3)
             for later in range(more + 1):
                 out[n + later * up] = sums[later]

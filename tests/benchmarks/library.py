@@ -37,7 +37,7 @@ def functions():
     print_table(rows)
 
 
-def _pushed(preset, audio, rate, size, steps, **settings):
+def pushed(preset, audio, rate, size, steps, **settings):
     monitor = earmeter.Monitor(preset, rate, **settings)
     for start in range(0, len(audio), size):
         began = time.perf_counter()
@@ -45,37 +45,25 @@ def _pushed(preset, audio, rate, size, steps, **settings):
             steps.append((time.perf_counter() - began) / count)
 
 
+def live_cases(seconds, rate):
+    """The title, preset, audio and settings of each."""
+    worn, ears = headset(seconds, rate), sum(stems(seconds, rate))
+    yield "headset", "headset", worn, {}
+    yield "with the chain", "tuning", worn, {}
+    yield "binaural", "binaural", ears, {}
+    by_reference = {"channels": {"left": 1, "right": 2, "reference": 3}}
+    yield "by reference", "binaural", np.column_stack((ears, speech(seconds, rate))), by_reference
+    if rate == 48000:
+        yield "four channels", "both", signals.two_earpieces(seconds), {}
+
+
 def live():
-    rows, four = [], signals.two_earpieces(30)
-    cases = [("both", "both", four, 48000, {})]
-    cases += [
-        (
-            "both, with the chain",
-            "both",
-            four,
-            48000,
-            {"chain": dict(earmeter.Monitor("tuning", 8000).rig.chain)},
-        )
-    ]
-    for rate in (8000, 16000, 48000):
-        cases += [(name, name, headset(30, rate), rate, {}) for name in ("headset", "tuning")]
-        cases += [("binaural", "binaural", sum(stems(30, rate)), rate, {})]
-    by_reference = np.column_stack((sum(stems(30, 48000)), speech(30, 48000)))
-    cases += [
-        (
-            "binaural, by reference",
-            "binaural",
-            by_reference,
-            48000,
-            {"channels": {"left": 1, "right": 2, "reference": 3}},
-        )
-    ]
-    for title, preset, audio, rate, settings in cases:
-        row, steps = {"x real time": f"{title}, {rate // 1000} kHz"}, []
-        for size in (32, 480, 4096):
-            run = partial(
-                _pushed, preset, audio, rate, size, steps if size == 480 else [], **settings
-            )
-            row[f"blocks of {size}"] = round(30 / side_by_side(run, seconds=0.5)[0])
-        rows.append(row | {"99.9% of steps, ms": 1000 * float(np.quantile(steps[470:], 0.999))})
+    rows = []
+    for rate in (8000, 16000, 44100, 48000):
+        for title, preset, audio, settings in live_cases(30, rate):
+            rows.append({"x real time": f"{title}, {rate // 1000} kHz"})
+            for size in (32, 480, 4096):
+                run = partial(pushed, preset, audio, rate, size, [], **settings)
+                run()
+                rows[-1][f"blocks of {size}"] = round(30 / once(run))
     print_table(rows)

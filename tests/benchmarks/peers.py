@@ -11,8 +11,8 @@ import earmeter
 from earmeter.settings.rig_files import load_rig
 from earmeter.tuning.excerpt import Excerpt
 from earmeter_dsp.core import hops
-from earmeter_dsp.srmr.envelopes import Envelopes
 from tests import reference
+from tests.benchmarks.library import live_cases, pushed
 from tests.benchmarks.timing import headset, side_by_side, speech, stems
 from tests.signals import RATE
 
@@ -62,12 +62,17 @@ def srmr():
     )
 
 
-def main_kernel():
-    stage, x = Envelopes(RATE), speech(4)
-    (taken,) = side_by_side(lambda: stage.push(x))
-    # A sample takes 16 for the resonators, 23 / 4 to read them, and 4 for the Hilbert filter.
-    operations = (16 + 23 / 4 + 4) * x.size
-    print(f"the gammatone kernel: {operations / taken / 1e9:.2f} vector multiply-adds a nanosecond")
+def live():
+    """A session of a minute, against one exact score of as much audio at 16 kHz."""
+    name, exact = next(iter(srmr_peers(speech(10).astype(float), RATE).items()))
+    for title, preset, audio, settings in live_cases(60, 48000):
+        steps = []
+        ours = partial(pushed, preset, audio, 48000, 480, steps, **settings)
+        mine, theirs = side_by_side(ours, exact, seconds=1)
+        print(
+            f"live, {title}: {mine / 60:.2%} of a core; {6 * theirs / mine:.1f} x {name}; "
+            f"99.9% of steps take {1000 * np.quantile(steps[len(steps) // 6 :], 0.999):.1f} ms"
+        )
 
 
 def others():
@@ -112,5 +117,5 @@ def tuning():
 
 
 def main():
-    for part in (srmr, main_kernel, others, tuning):
+    for part in (srmr, live, others, tuning):
         part()

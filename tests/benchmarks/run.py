@@ -1,6 +1,7 @@
 """Times every feature through every door, on one thread: ``python -m tests.benchmarks.run [PART]``.
 
 SRMRpy, pyclarity and speechmos are used if they can be imported. Run it while the machine is idle.
+docs/measurements.md says how to hold it to another processor's instructions.
 """
 
 import os

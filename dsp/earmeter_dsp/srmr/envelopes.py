@@ -1,7 +1,7 @@
 """The envelope of each gammatone band, at 1 kHz.
 
-The bands run in three groups of eight. The lowest runs at 4 kHz, the next at 8 kHz, and the highest
-at the audio's rate. Their envelopes are read at 2 kHz, but those of the highest at 4 kHz.
+The lower 16 bands run at 8 kHz, and their envelopes are read at 2 kHz. The upper ones run at the
+audio's rate, and are read at 4 kHz, as a wider band varies faster.
 """
 
 from functools import lru_cache
@@ -15,13 +15,12 @@ from earmeter_dsp.lanes import WIDTH, aligned, empty, filled, fma, load, sqrt, s
 from earmeter_dsp.srmr.gammatone import BANDS, STATES, Band, centres_hz
 
 ENVELOPE_RATE_HZ = 1000
-COLUMNS = 24
-"""Of envelopes: one for each band, and a spare."""
-READINGS = np.repeat((2, 2, 4), 8)
+COLUMNS = 32
+"""Of envelopes: one for each band, and spares to fill the widest register."""
+_LOWER = 16
+READINGS = np.repeat((2, 4), _LOWER)
 """For each column, how many readings of the envelope are summed into one output sample."""
 
-_GROUP = 8
-_LANES = min(WIDTH, _GROUP)
 _REACH = 32  # samples each way, for every filter that looks ahead
 _STEPS = ENVELOPE_RATE_HZ * HOP_MS // 1000
 # The rows of the weights. Each sum has one for every state.
@@ -29,15 +28,14 @@ _FEEDBACK, _BAND, _HILBERT, _REMAINDER = 0, 2, 2 + STATES, 2 + 2 * STATES
 
 
 def _low_pass(down: int) -> Doubles:
-    """It keeps what would alias into a group's bands 55 dB down. Their weights undo its droop."""
-    lags = np.arange(-_REACH, _REACH + 1)
+    """It keeps what would alias into the bands 55 dB down. Their weights undo its droop."""
     window = np.pad(np.kaiser(25, 5.5), _REACH - 12)
-    return np.asarray(np.sinc(lags / down) / down * window)
+    return np.asarray(np.sinc(np.arange(-_REACH, _REACH + 1) / down) / down * window)
 
 
 class _Design(NamedTuple):
     filters: Any
-    """To 4 kHz: the low group's input, the middle one's even and odd, and the top band's remainder.
+    """To 4 kHz: the even and odd samples of the lower bands' input, and the top one's remainder.
 
     Each is the taps, offsets and runs of a `Decimator`.
     """
@@ -47,15 +45,16 @@ class _Design(NamedTuple):
 
 @lru_cache
 def _design(rate_hz: int) -> _Design:
-    low, middle, _ = downs = rate_hz // 4000, rate_hz // 8000, 1
-    weights = np.zeros((_REMAINDER + 1, COLUMNS))
+    down, weights = rate_hz // 8000, np.zeros((_REMAINDER + 1, COLUMNS))
     for column, centre_hz in enumerate(centres_hz(rate_hz)):
-        band = Band(centre_hz, rate_hz, downs[column // _GROUP])
+        band = Band(centre_hz, rate_hz, down if column < _LOWER else 1)
         weights[:_REMAINDER, column] = *band.feedback, *band.weights(_low_pass(band.down)).flat
     weights[_REMAINDER, BANDS - 1] = 1
     remainder = band.hilbert_remainder(weights[_HILBERT:_REMAINDER, BANDS - 1], _REACH)
-    ahead = (_low_pass(low), 0), (_low_pass(middle), middle), (_low_pass(middle), 0), (remainder, 0)
-    filters = (decimator(np.pad(taps, (low - 1 - early, early)), low)[:3] for taps, early in ahead)
+    filters = (
+        decimator(np.pad(taps, (2 * down - 1 - early, early)), 2 * down)[:3]
+        for taps, early in ((_low_pass(down), down), (_low_pass(down), 0), (remainder, 0))
+    )
     # Noise 240 dB down keeps every later stage out of the slow denormal range in silence.
     dither = 1e-12 * np.sin(np.arange(rate_hz * HOP_MS // 1000 + 2 * _REACH) ** 2.0)
     return _Design(tuple(filters), aligned(weights), aligned(dither))
@@ -75,10 +74,10 @@ def _resonate(s: Any, x: float, a1: Any, a2: Any) -> Any:
 def _rows(a: Floats, at: int) -> Any:
     """One for each state."""
     return (
-        load(a, at, _LANES), load(a, at + COLUMNS, _LANES),
-        load(a, at + 2 * COLUMNS, _LANES), load(a, at + 3 * COLUMNS, _LANES),
-        load(a, at + 4 * COLUMNS, _LANES), load(a, at + 5 * COLUMNS, _LANES),
-        load(a, at + 6 * COLUMNS, _LANES), load(a, at + 7 * COLUMNS, _LANES),
+        load(a, at, WIDTH), load(a, at + COLUMNS, WIDTH),
+        load(a, at + 2 * COLUMNS, WIDTH), load(a, at + 3 * COLUMNS, WIDTH),
+        load(a, at + 4 * COLUMNS, WIDTH), load(a, at + 5 * COLUMNS, WIDTH),
+        load(a, at + 6 * COLUMNS, WIDTH), load(a, at + 7 * COLUMNS, WIDTH),
     )  # fmt: skip
 
 
@@ -95,16 +94,16 @@ def _some_bands(
     """One hop of the bands from `column` on. `x` is at their rate."""
     readings = READINGS[column]
     pairs, s = x.size // (_STEPS * readings * 2), _rows(state, column)
-    a1 = load(weights, _FEEDBACK * COLUMNS + column, _LANES)
-    a2 = load(weights, (_FEEDBACK + 1) * COLUMNS + column, _LANES)
+    a1 = load(weights, _FEEDBACK * COLUMNS + column, WIDTH)
+    a2 = load(weights, (_FEEDBACK + 1) * COLUMNS + column, WIDTH)
     n = reading = np.uint64(0)  # unsigned, so that indexing needs no test for wrapping
     for step in range(_STEPS):
-        envelope = filled(0, _LANES)
+        envelope = filled(0, WIDTH)
         for _ in range(readings):
             for _ in range(pairs):  # so that the states need not change registers
                 s = _resonate(_resonate(s, x[n], a1, a2), x[n + np.uint64(1)], a1, a2)
                 n += np.uint64(2)
-            rest = remainder[reading] * load(weights, _REMAINDER * COLUMNS + column, _LANES)
+            rest = remainder[reading] * load(weights, _REMAINDER * COLUMNS + column, WIDTH)
             band = _weighted(s, _rows(weights, _BAND * COLUMNS + column), 0)
             turned = _weighted(s, _rows(weights, _HILBERT * COLUMNS + column), rest)
             envelope = envelope + sqrt(fma(band, band, turned * turned))
@@ -123,8 +122,8 @@ def _envelopes(
         np.empty(dither.size, np.float32),
         new_strands(size // PIECE, 2 * _REACH + size // PIECE),
     )
-    filtered, middle = np.empty((len(filters), PIECE), np.float32), np.empty(2 * PIECE, np.float32)
-    sounds, remainder = (filtered[0], middle, audio[_REACH:-_REACH]), filtered[3]
+    filtered, lower = np.empty((len(filters), PIECE), np.float32), np.empty(2 * PIECE, np.float32)
+    upper, remainder = audio[_REACH:-_REACH], filtered[2]
     for hop in range(len(out)):
         for n in range(0, audio.size, WIDTH):
             store(audio, n, load(x, hop * size + n, WIDTH) + load(dither, n, WIDTH))
@@ -132,9 +131,11 @@ def _envelopes(
         for row, (taps, offsets, in_runs) in enumerate(filters):
             correlate(strands, 0, taps, offsets, in_runs, filtered[row])
         for n in range(PIECE):
-            middle[2 * n], middle[2 * n + 1] = filtered[1, n], filtered[2, n]
-        for column in range(0, COLUMNS, _LANES):
-            _some_bands(sounds[column // _GROUP], remainder, weights, column, state, out[hop])
+            lower[2 * n], lower[2 * n + 1] = filtered[0, n], filtered[1, n]
+        for column in range(0, BANDS, WIDTH):
+            _some_bands(
+                lower if column < _LOWER else upper, remainder, weights, column, state, out[hop]
+            )
 
 
 class Envelopes:

@@ -23,7 +23,8 @@ Q = 2.0
 _LOWEST_HZ = 4.0
 _STEPS = ENVELOPE_RATE_HZ * HOP_MS // 1000
 _GROUP = 4  # envelope samples that share one value of the window
-_CELLS = COLUMNS * MODULATION_BANDS
+_USED = BANDS + 1  # columns: whole runs of eight
+_CELLS = _USED * MODULATION_BANDS
 _PAIR, _LANES = 2 * WIDTH, 4 * WIDTH  # four registers of filters, so that none waits for itself
 _BANDS_AT_ONCE = _LANES // MODULATION_BANDS
 _for_each_band = rearranging(lane % MODULATION_BANDS for lane in range(_LANES))
@@ -84,7 +85,7 @@ def _design(rate_hz: int, top_hz: float, symmetric: bool) -> _Design:
 @kernel
 def _slopes(envelopes: Floats, smoothing: Floats, past: Floats, out: Floats) -> None:
     """The smoothed first difference of one hop. `past` has the last envelope and differences."""
-    for column in range(0, COLUMNS, 8):
+    for column in range(0, _USED, 8):
         outer, middle = load(smoothing, column, 8), load(smoothing, COLUMNS + column, 8)
         last = load(past, column, 8)
         d1, d2 = load(past, COLUMNS + column, 8), load(past, 2 * COLUMNS + column, 8)
@@ -103,7 +104,7 @@ def _powers(slopes: Floats, feedback: Floats, state: Floats, out: Floats) -> Non
     """One hop through the filters: the power in each group of steps, (groups, _CELLS)."""
     a1 = _for_each_band(load(feedback, 0, MODULATION_BANDS))
     a2 = _for_each_band(load(feedback, MODULATION_BANDS, MODULATION_BANDS))
-    for column in range(0, COLUMNS, _BANDS_AT_ONCE):
+    for column in range(0, _USED, _BANDS_AT_ONCE):
         cell = column * MODULATION_BANDS
         y1, y2 = load(state, cell, _LANES), load(state, _CELLS + cell, _LANES)
         for group in range(_STEPS // _GROUP):
