@@ -39,10 +39,11 @@ class ActivityTracker:
     is within 10 dB of that speech. However slowly it rose, it masks after 2 s within 3 dB. It goes
     on masking until it falls again, or a second of speech has come through it. A detector
     that `hears_through` noise as loud as the speech also needs that noise to have risen by 3 dB.
+    Bursts of sound do not hide a voice from it, so only the floor can mask.
     """
 
     def __init__(self, hears_through: bool = False) -> None:
-        self._least_rise = 2 * hears_through
+        self._hears_through, self._least_rise = hears_through, 2 * hears_through
         self.reset()
 
     def reset(self) -> None:
@@ -63,7 +64,7 @@ class ActivityTracker:
             self._limits = None
             self._heard_through += 1
             return Activity.SPEECH
-        self._pause.append(power)
+        self._pause.append(floor if self._hears_through else power)
         if self._masked_above is None:
             self._masked_above, self._heard_through = self._masking_limit(), 0
         elif self._heard_through >= hops(1):

@@ -158,3 +158,12 @@ def test_two_earpieces_suspend_intelligibility_while_the_wearer_speaks():
     assert between(found, 5, 6)[0].scores["intelligibility"] > 0.9
     assert {r.reasons["intelligibility"] for r in between(found, 6.6, 9)} == {"wearer speaking"}
     assert found[-1].scores["iem-left.srmr-iem"]
+
+
+def test_with_a_reference_a_pause_in_fluctuating_noise_is_a_pause():
+    dry = np.pad(signals.speech(5), (0, 3 * RATE))
+    swell = 1 + signals.tone(8, 0.8, 0.7)
+    noise = signals.at(signals.noise_like(dry) * swell * 2, 60)
+    x = np.column_stack((signals.at(dry, 0) + noise, dry))
+    said = readings(x, "binaural", channels={"left": 1, "right": 2, "reference": 3})
+    assert {reading.reasons.get("intelligibility") for reading in said[60:]} == {None, "held"}

@@ -60,13 +60,12 @@ class SpeechActivity:
 
     def push(self, channel: Hops) -> Activity:
         speech, (power, floor) = channel.speech[0], channel.voice.totals
+        activity = self._tracker.push(speech, power, floor)
         if not (self._wearer_only and channel.earpiece):
-            return self._tracker.push(speech, power, floor)
+            return activity
         self._wearer_hops = 0 if speech else self._wearer_hops + 1
         self._other_hops += 1
         if other := _OTHER_VOICES.get(channel.earpiece.detection.talkers[0]):
             self._other, self._other_hops = other, 0
-        # Bursts of sound do not hide the voice from two microphones, so only the floor can mask.
-        activity = self._tracker.push(speech, power if speech else floor, floor)
         others_turn = self._other_hops < _TURN_HOPS <= self._wearer_hops
         return self._other if self._other and others_turn else activity

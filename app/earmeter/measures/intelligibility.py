@@ -142,7 +142,7 @@ class _AtTheEars(_Intelligibility):
     needs: Collection[Need] = ("speech",)
 
     def prepare(self) -> None:
-        self._tracker = ActivityTracker()
+        self._tracker = ActivityTracker(hears_through=self.source == "reference")
 
     def reset(self) -> None:
         self._tracker.reset()
