@@ -1,7 +1,5 @@
 """The blind and reference estimates."""
 
-from functools import cache
-
 import numpy as np
 import pytest
 import soxr
@@ -22,32 +20,19 @@ def blind(audio, **options):
 @pytest.mark.parametrize(
     ("room", "with_reference", "most"),
     [
-        ("none", False, 0.08),
+        ("none", False, 0.06),
         pytest.param("simulated", False, 0.12, marks=pytest.mark.thorough),
         pytest.param("none", True, 0.04, marks=pytest.mark.thorough),
     ],
 )
 def test_unseen_talkers_noises_and_heads_are_scored_as_their_stems_are(room, with_reference, most):
-    found = against_stems(room, with_reference)
+    random, count = np.random.default_rng(len(room)), 60 if with_reference else 300
+    found = check_blind.compare(
+        list(check_blind.cases("test", "noise", room, count, random)), with_reference
+    )
     assert found["rms_error"] <= most
     assert found["r"] >= 0.95
-    assert found["interval_holds"] >= 0.85
-    if room != "none" or with_reference:
-        assert found["interval_holds"] <= 0.95
-
-
-@cache
-def against_stems(room, with_reference):
-    random, count = np.random.default_rng(len(room)), 60 if with_reference else 300
-    made = list(check_blind.cases("test", "noise", room, count, random))
-    return check_blind.compare(made, with_reference)
-
-
-@signals.needs_data
-@pytest.mark.xfail(strict=True, reason="not reached: see Estimates against stems in the manual")
-@pytest.mark.parametrize(("figure", "most"), [("rms_error", 0.06), ("interval_holds", 0.95)])
-def test_the_blind_estimate_meets_its_targets_in_plain_noise(figure, most):
-    assert against_stems("none", False)[figure] <= most
+    assert 0.85 <= found["interval_holds"] <= 0.95
 
 
 @pytest.mark.parametrize("voice", signals.demo_sounds.VOICES)

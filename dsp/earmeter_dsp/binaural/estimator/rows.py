@@ -13,6 +13,8 @@ from earmeter_dsp.speech_gate import Voice
 from earmeter_dsp.window import FULL_WINDOW
 
 _DEAD = 1e-5  # an ear 50 dB under the other, which no head can shadow so much
+# Noise that is mistaken for speech has low odds and seems faint. Chosen on the validation split.
+_SURE_ODDS, _AUDIBLE_IN_DOUBT_DB = 1.5, -9.0
 _WIDENING = 1.2  # the network is surer of itself than new talkers and noises bear out
 
 NOTES = ..., 0, PRESENCE, slice(None)
@@ -78,16 +80,6 @@ def talker_hops(notes: Floats) -> Flags:
     return found
 
 
-def _least_audible_db(mean_odds: float, count: int) -> float:
-    """The least effective SNR that is reported.
-
-    Noise that is mistaken for speech has low odds, and is brief or faint, so those need more.
-    """
-    if mean_odds > 1.5:
-        return AUDIBLE_DB
-    return -9 if count >= hops(2) else -3
-
-
 def _powers(rows: Floats) -> Doubles:
     """The mean power of speech and of noise, (2, 2 ears, 16)."""
     mixture = np.exp(np.float32(np.log(10) / 10) * rows[:, :, LEVEL])
@@ -122,5 +114,5 @@ def from_blind(weights: Weights, rows: Floats) -> Evidence:
         identical,
         dead_ear=dead.index(True) if any(dead) else None,
         contested=bool(said.contested > 0),
-        audible=effective_db[3] > _least_audible_db(odds, len(rows)),
+        audible=effective_db[3] > (AUDIBLE_DB if odds > _SURE_ODDS else _AUDIBLE_IN_DOUBT_DB),
     )
