@@ -47,6 +47,15 @@ def kernel(function: _Function) -> _Function:
     return cast(_Function, compiled)
 
 
+@kernel
+def summed(values: Floats | Doubles) -> float:
+    """In place of an array's own `sum`, for which a cached kernel takes 0.1 s to import SciPy."""
+    total = np.float32(0)
+    for n in range(values.size):
+        total += values[n]
+    return total  # type: ignore[return-value]
+
+
 def finished(steps: Steps[_Result]) -> _Result:
     """Do all the steps at once."""
     while True:

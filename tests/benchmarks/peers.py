@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+from collections import defaultdict
 from functools import partial
 from importlib.util import find_spec
 
@@ -65,13 +66,16 @@ def srmr():
 def live():
     """A session of a minute, against one exact score of as much audio at 16 kHz."""
     name, exact = next(iter(srmr_peers(speech(10).astype(float), RATE).items()))
-    for title, preset, audio, settings in live_cases(60, 48000):
-        steps = []
-        ours = partial(pushed, preset, audio, 48000, 480, steps, **settings)
-        mine, theirs = side_by_side(ours, exact, seconds=1)
+    (alone,) = side_by_side(exact)  # among the sessions it can be half as slow again
+    cases, steps = list(live_cases(60, 48000)), defaultdict(list)
+    calls = (partial(pushed, p, x, 48000, 480, steps[t], **settings) for t, p, x, settings in cases)
+    theirs, *ours = side_by_side(exact, *calls)
+    theirs = min(theirs, alone)
+    for (title, *_), mine in zip(cases, ours, strict=True):
+        warm = steps[title][len(steps[title]) // 6 :]
         print(
             f"live, {title}: {mine / 60:.2%} of a core; {6 * theirs / mine:.1f} x {name}; "
-            f"99.9% of steps take {1000 * np.quantile(steps[len(steps) // 6 :], 0.999):.1f} ms"
+            f"99.9% of steps take {1000 * np.quantile(warm, 0.999):.1f} ms"
         )
 
 

@@ -122,3 +122,11 @@ def test_many_files_are_shared_among_processes_and_come_back_in_order(command, w
     one, two = (command("score", "many", "--format", "csv", "--jobs", n, status=1) for n in (1, 2))
     assert (one.stdout, one.stderr) == (two.stdout, two.stderr)
     assert "1 of 40 inputs lack a score" in two.stderr
+
+
+def test_cached_kernels_start_without_scipys_slow_parts(command, wav):
+    arguments = "score", wav("a.wav", signals.speech(1)), "--metric", "quality", "--metric", "srmr"
+    command(*arguments)
+    imported = command(*arguments, PYTHONPROFILEIMPORTTIME="1").stderr
+    assert "earmeter_dsp.lanes" in imported
+    assert "scipy.linalg" not in imported

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earmeter_dsp.core import Doubles, Floats, kernel
+from earmeter_dsp.core import Doubles, Floats, kernel, summed
 from earmeter_dsp.dense import dense, packed
 from earmeter_dsp.spectra import RATE_HZ, Spectra
 
@@ -62,7 +62,7 @@ def _follow(
     smooth, usual, floor, loud = state[0], state[1], state[2], state[3]
     for frame in range(len(power)):
         count, now, own = seen + frame + 1, power[frame], out[frame, first:]
-        total = now[_FIRST_BAND:].sum()
+        total = summed(now[_FIRST_BAND:])
         quick, slow = np.float32(max(0.2, 1 / count)), np.float32(max(1 / _MEMORY, 1 / count))
         loud[0] += np.float32(0.15 if total > loud[0] else 1 / _MEMORY) * (total - loud[0])
         loud[0] = min(loud[0], np.float32(1e4) * loud[1] + total)  # a bang is soon forgotten

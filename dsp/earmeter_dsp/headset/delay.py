@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from earmeter_dsp.core import Floats, kernel
+from earmeter_dsp.core import Floats, kernel, summed
 from earmeter_dsp.spectra import FRAMES_PER_HOP, HOP, RATE_HZ, STEP, Spectra, spectra_of
 
 Integers = NDArray[np.intp]
@@ -53,7 +53,7 @@ def _better_lag(correlation: NDArray[Any], lag: int) -> int:
             found, best = tried, here
         if _EARLIEST <= tried - lag <= _LATEST:
             in_use = max(in_use, here)
-    if best <= max(_CLEAR_PEAK**2 * power.mean(), _CLEARLY_BETTER**2 * in_use):
+    if best <= max(_CLEAR_PEAK**2 * summed(power) / power.size, _CLEARLY_BETTER**2 * in_use):
         return lag
     return 0 if _EARLIEST <= found <= _LATEST else max(found - _USUAL_TRAVEL, -MOST_LAG)
 

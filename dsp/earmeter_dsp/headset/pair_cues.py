@@ -6,7 +6,7 @@ its path changes with every sound spoken. Only the first cue depends on the micr
 
 import numpy as np
 
-from earmeter_dsp.core import Doubles, Floats, kernel
+from earmeter_dsp.core import Doubles, Floats, kernel, summed
 from earmeter_dsp.headset.covariance import BAND_EDGES, BINS, IMAGINARY, INNER, OUTER, REAL
 from earmeter_dsp.spectra import MEL16
 
@@ -68,7 +68,7 @@ def _cues(rows: Floats, seen: int, means: Doubles, levels: Doubles, out: Floats)
             # where the recent mean shows whatever is loud.
             even = 1 / (inner + _LEAST_RATIO * outer)
             # A knock on the earpiece must not fill the recent mean for seconds.
-            so_far = means[0, INNER, first:last].sum()
+            so_far = summed(means[0, INNER, first:last])
             capped = min(_MOST_RISE * so_far / inner, 1.0) if so_far > 1e6 * _TINY else 1.0
             for which, (step, scale) in enumerate(((_RECENT, capped), (_SLOW, even))):
                 mean = means[which]

@@ -7,7 +7,7 @@ of the last 1.5 s. So what came before a sentence hardly moves its score.
 import numpy as np
 
 from earmeter_dsp import band_network
-from earmeter_dsp.core import Floats, kernel
+from earmeter_dsp.core import Floats, kernel, summed
 from earmeter_dsp.spectra import BIN_HZ, FRAMES_PER_HOP, HOP, MEL16, Spectra
 from earmeter_dsp.speech_gate import Voice
 from earmeter_dsp.voice_features import BY_BAND, VOICE_FEATURES
@@ -103,7 +103,7 @@ def _spectral(spectra: Spectra, loudest: Floats, out: Floats) -> None:
             for band in range(BANDS):
                 ratio = patch[row // _PLACES, row % _PLACES, band] / level[band]
                 own[_PATCH + row, band] = _compressed(ratio)
-        log_total = np.log(level.sum())
+        log_total = np.log(summed(level))
         for band in range(BANDS):
             first, last = np.uint64(BAND_EDGES[band]), np.uint64(BAND_EDGES[band + 1])
             for row in range(totals.size):
@@ -129,7 +129,7 @@ def _temporal(samples: Floats, loudest: Floats, out: Floats) -> None:
         scale = np.float32(1) / np.sqrt(loudest[hop])
         for part in range(FRAMES_PER_HOP):
             x = samples[hop, part * quarter : (part + 1) * quarter]
-            mean, second, plain = x.sum() / np.float32(quarter), _QUIET, _QUIET
+            mean, second, plain = summed(x) / np.float32(quarter), _QUIET, _QUIET
             third, fourth = np.float32(0), np.float32(3 / quarter) * _QUIET * _QUIET
             fat, edge[0] = fourth, 0
             for n in range(1, quarter):

@@ -64,7 +64,10 @@ def _add_clipped(frames: Floats, gains: Floats, floor: float, peak: float, total
                 sums[at] += energy if energy < most else most
         for at in range(_BINS):
             total[at] += sums[at]
-    return float(total.max())
+    greatest = 0.0
+    for at in range(_BINS):
+        greatest = max(greatest, total[at])
+    return greatest
 
 
 @kernel
