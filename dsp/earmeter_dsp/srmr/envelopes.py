@@ -118,10 +118,8 @@ def _envelopes(
     x: Floats, filters: Any, weights: Floats, dither: Floats, state: Floats, out: Floats
 ) -> None:
     size = dither.size - 2 * _REACH
-    audio, strands = (
-        np.empty(dither.size, np.float32),
-        new_strands(size // PIECE, 2 * _REACH + size // PIECE),
-    )
+    audio, down = np.empty(dither.size, np.float32), size // PIECE
+    strands = new_strands(down, 2 * _REACH + down)
     filtered, lower = np.empty((len(filters), PIECE), np.float32), np.empty(2 * PIECE, np.float32)
     upper, remainder = audio[_REACH:-_REACH], filtered[2]
     for hop in range(len(out)):

@@ -15,7 +15,7 @@ from earmeter_dsp.window import FULL_WINDOW
 _DEAD = 1e-5  # an ear 50 dB under the other, which no head can shadow so much
 # Noise that is mistaken for speech has low odds and seems faint. Chosen on the validation split.
 _SURE_ODDS, _AUDIBLE_IN_DOUBT_DB = 1.5, -9.0
-_WIDENING = 1.2  # the network is surer of itself than new talkers and noises bear out
+_WIDENING = 1.3  # the network is surer of itself than new talkers and noises bear out
 
 NOTES = ..., 0, PRESENCE, slice(None)
 """Indexes a blind row's notes. The network's PRESENCE outputs are summed into the odds and then no
