@@ -43,7 +43,7 @@ class ActivityTracker:
     """
 
     def __init__(self, hears_through: bool = False) -> None:
-        self._hears_through, self._least_rise = hears_through, 2 * hears_through
+        self._hears_through = hears_through
         self.reset()
 
     def reset(self) -> None:
@@ -96,7 +96,8 @@ class ActivityTracker:
             level = sorted(self._speech)[2 * len(self._speech) // 3]
             floor = median(self._floors)
             risen = max(_RISEN * _FLOOR_TO_MEAN * floor, _NEAR_SPEECH * level)
-            self._limits = risen, max(_LEVEL_WITH_SPEECH * level, self._least_rise * floor)
+            doubled = 2 * floor if self._hears_through else 0
+            self._limits = risen, max(_LEVEL_WITH_SPEECH * level, doubled)
         at_once, at_length = self._limits
         if min(self._newest(_LOUD_HOPS)) > at_once:
             return at_once

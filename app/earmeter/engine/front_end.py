@@ -49,9 +49,8 @@ class FrontEnd:
     ) -> None:
         source_rate = source_rate or sample_rate
         self._needs, self._chain, self._fresh = needs, chain, True
-        self._lead = (
-            _ENHANCED_LEAD  # and what the stream has run past its last hop, as the chain joins
-        )
+        # While the chain rests, this also gathers what the stream has run past its last hop.
+        self._lead = _ENHANCED_LEAD
         self._earpieces = {
             (role, outer_of(role)): (Earpiece(talker_weights()), FitCheck(role, calibration))
             for role, analyses in needs.items()
