@@ -1,7 +1,7 @@
 """Runs a causal stack whose weights are shared by the 16 bands."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from earmeter_dsp.lanes import WIDTH, aligned, filled, fma, load, rectified, sto
 BANDS = 16
 NEIGHBOURLY = 16
 """This many of a band's inputs are also given to the two bands beside it."""
+_LANES = min(2 * WIDTH, BANDS)
+_OUTPUTS = 8 * WIDTH // _LANES
 
 
 class BandWeights(NamedTuple):
@@ -36,29 +38,33 @@ class BandWeights(NamedTuple):
 
 
 @kernel
+def _with_four(sums: Any, inputs: Any, weights: Floats, row: int, column: int) -> Any:
+    return (
+        fma(weights[row, column], inputs, sums[0]),
+        fma(weights[row, column + 1], inputs, sums[1]),
+        fma(weights[row, column + 2], inputs, sums[2]),
+        fma(weights[row, column + 3], inputs, sums[3]),
+    )
+
+
+@kernel
 def _shared(x: Floats, weights: Floats, out: Floats) -> None:
-    """The same dense layer on each band: (inputs, 16) to (outputs, 16)."""
-    inputs = len(weights) - 1
-    for c in range(0, weights.shape[1], 8):
-        for band in range(0, BANDS, WIDTH):
-            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = filled(0, WIDTH)
+    """The same dense layer on each band: (inputs, 16) to (outputs, 16).
+
+    Eight registers of sums are under way: four outputs of two each, or on AVX-512 eight of one.
+    """
+    inputs, zeros = len(weights) - 1, filled(0, _LANES)
+    for group in range(weights.shape[1] // _OUTPUTS):
+        column = group * _OUTPUTS
+        for band in range(0, BANDS, _LANES):
+            first = second = zeros, zeros, zeros, zeros
             for row in range(inputs):
-                v, w = load(x, row * BANDS + band, WIDTH), weights[row, c:]
-                s0, s1, s2, s3 = (
-                    fma(w[0], v, s0),
-                    fma(w[1], v, s1),
-                    fma(w[2], v, s2),
-                    fma(w[3], v, s3),
-                )
-                s4, s5, s6, s7 = (
-                    fma(w[4], v, s4),
-                    fma(w[5], v, s5),
-                    fma(w[6], v, s6),
-                    fma(w[7], v, s7),
-                )
-            sums = (s0, s1, s2, s3, s4, s5, s6, s7)
-            for i in range(8):
-                store(out, (c + i) * BANDS + band, sums[i] + weights[inputs, c + i])
+                values = load(x, row * BANDS + band, _LANES)
+                first = _with_four(first, values, weights, row, column)
+                if _OUTPUTS == 8:
+                    second = _with_four(second, values, weights, row, column + 4)
+            for n, sums in enumerate((first + second)[:_OUTPUTS]):
+                store(out, (column + n) * BANDS + band, sums + weights[inputs, column + n])
 
 
 @kernel

@@ -56,7 +56,7 @@ class Decimator(NamedTuple):
 def decimator(taps: Doubles, down: int) -> Decimator:
     """For ``out[n] = sum(taps[k] * x[n * down + k])``. Taps that are zero cost nothing."""
     (used,) = np.nonzero(np.abs(taps) > 1e-12)
-    offsets = used % down * (PIECE + -(-taps.size // down)) + used // down
+    offsets = used % down * new_strands(down, taps.size).shape[1] + used // down
     order, in_runs = arranged(offsets)
     return Decimator(taps[used[order]].astype(np.float32), offsets[order], in_runs, down, taps.size)
 

@@ -16,16 +16,16 @@ def track(power: Floats, seen: int, smooth: Floats, extremes: Floats, out: Float
         row = count // _STRETCH % _STRETCHES
         # The first frame is half empty, so the average starts from the second.
         share = np.float32(max(_SMOOTHING, 1 / max(count, 1)))
+        goes_on, least, most = count >= 3 and count % _STRETCH > 0, out[0, frame], out[1, frame]
         for band in range(smooth.size):
-            smooth[band] += share * (power[frame, band] + np.float32(1e-30) - smooth[band])
-            least = most = smooth[band]
-            if count >= 3 and count % _STRETCH:
-                least, most = min(least, extremes[row, 0, band]), max(most, extremes[row, 1, band])
-            extremes[row, 0, band], extremes[row, 1, band] = least, most
-            for other in range(min(_STRETCHES, count // _STRETCH + 1)):
-                least = min(least, extremes[other, 0, band])
-                most = max(most, extremes[other, 1, band])
-            out[0, frame, band], out[1, frame, band] = least, most
+            now = smooth[band] + share * (power[frame, band] + np.float32(1e-30) - smooth[band])
+            smooth[band] = least[band] = most[band] = now
+            extremes[row, 0, band] = min(now, extremes[row, 0, band]) if goes_on else now
+            extremes[row, 1, band] = max(now, extremes[row, 1, band]) if goes_on else now
+        for other in range(min(_STRETCHES, count // _STRETCH + 1)):
+            for band in range(smooth.size):
+                least[band] = min(least[band], extremes[other, 0, band])
+                most[band] = max(most[band], extremes[other, 1, band])
 
 
 def fresh_state(bands: int) -> tuple[Floats, Floats]:

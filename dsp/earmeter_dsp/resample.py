@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
 from math import ceil, gcd
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ _SHARP = 0.9565, 56  # flat to 91%, and 80 dB down at 100%: SRMR's top band feel
 _SHORT = 1.0, 6  # flat to 55%, and 80 dB down from 145%
 _LEAST_ROOM = 1.8  # times the final rate, so that the short filter harms nothing that is kept
 _KAISER_BETA = 7.8
-_LANES = min(2 * WIDTH, 16)  # filters are padded to whole multiples of 16 taps
+_SPARE = np.zeros(4, np.float32)  # the most that two outputs in a row lie apart, after thinning
 _PIECE = 65536  # samples at a time, so that the work stays in the processor's cache
 _MOST_PHASES = 1024  # odd rates take the nearest earlier phase, a thousandth of a sample away
 
@@ -24,43 +25,60 @@ _MOST_PHASES = 1024  # odd rates take the nearest earlier phase, a thousandth of
 @lru_cache(maxsize=16)
 def _design(
     up: int, down: int, cutoff: float, half_periods: int
-) -> tuple[Floats, Decimator | None]:
-    """The windowed sinc at each fractional position, (phases, taps), and any decimator of it."""
+) -> tuple[Floats, int, Decimator | None]:
+    """The windowed sinc at each fractional position, its taps before the centre, and any decimator.
+
+    The table is (phases + 1, taps). Each row starts with zeros, and the last row is all zeros.
+    """
     stretch = max(1.0, down / up)
     reach = half_periods * stretch
-    half = ceil(reach / 8) * 8
-    count = min(up, _MOST_PHASES)
-    time = np.arange(1 - half, half + 1) - np.arange(count)[:, None] / count
+    ahead, count = ceil(reach), min(up, _MOST_PHASES)
+    behind = ceil((2 * ahead + ceil(down / up)) / 16) * 16 - ahead - 1
+    time = np.arange(-behind, ahead + 1) - np.arange(count)[:, None] / count
     inside = np.clip(1 - (time / reach) ** 2, 0, None)
     taps = np.sinc(time * cutoff / stretch) * np.i0(_KAISER_BETA * np.sqrt(inside)) * (inside > 0)
     taps /= taps.sum(axis=1, keepdims=True)
-    return aligned(taps), decimator(taps[0], down) if up == 1 else None
+    table = aligned(np.pad(taps, ((0, 1), (0, 0))))
+    return table, behind, decimator(taps[0], down) if up == 1 else None
+
+
+@kernel
+def _by_both(samples: Any, taps: Any, sums: Any) -> Any:
+    return fma(samples, taps[0], sums[0]), fma(samples, taps[1], sums[1])
 
 
 @kernel
 def _interpolate(x: Floats, phases: Floats, position: int, up: int, down: int, out: Floats) -> None:
-    """Outputs that lie `up` apart share their taps, so four of them are summed at a time."""
-    count, taps = phases.shape
+    """Eight outputs at a time: two in a row share their samples, and four periods their taps."""
+    count, length, zeros = len(phases) - 1, phases.shape[1], filled(0, WIDTH)
+    period, stride = (2 * up, 2 * down) if up % 2 else (up, down)
     whole, part = divmod(down, up)
-    for first in range(0, out.size, 4 * up):
-        start, fraction = first // up * down, position
-        for n in range(first, min(first + up, out.size)):
-            row, more = fraction * count // up * taps, min(3, (out.size - 1 - n) // up)
-            b, c, d = start + min(1, more) * down, start + min(2, more) * down, start + more * down
-            s0 = s1 = s2 = s3 = filled(0, _LANES)
-            for k in range(0, taps, _LANES):
-                tap = load(phases, row + k, _LANES)
-                s0, s1 = (
-                    fma(load(x, start + k, _LANES), tap, s0),
-                    fma(load(x, b + k, _LANES), tap, s1),
+    rows = np.empty(min(period, out.size) + 1, np.intp)
+    starts, fraction = np.zeros(rows.size + 1, np.intp), position
+    for n in range(rows.size):
+        rows[n], fraction = fraction * count // up * length, fraction + part
+        starts[n + 1], fraction = starts[n] + whole + (fraction >= up), fraction % up
+    for first in range(0, out.size, 4 * period):
+        for n in range(0, min(period, out.size - first), 2):
+            more = min(3, (out.size - 1 - first - n) // period)
+            a, earlier = first // period * stride + starts[n + 1], starts[n + 1] - starts[n]
+            b, c, d = a + min(1, more) * stride, a + min(2, more) * stride, a + more * stride
+            s0 = s1 = s2 = s3 = zeros, zeros
+            for k in range(0, length, WIDTH):
+                taps = (
+                    load(phases, rows[n] + earlier + k, WIDTH),
+                    load(phases, rows[n + 1] + k, WIDTH),
                 )
-                s2, s3 = fma(load(x, c + k, _LANES), tap, s2), fma(load(x, d + k, _LANES), tap, s3)
-            sums = total(s0), total(s1), total(s2), total(s3)
-            for later in range(more + 1):
-                out[n + later * up] = sums[later]
-            start, fraction = start + whole, fraction + part
-            if fraction >= up:
-                start, fraction = start + 1, fraction - up
+                s0 = _by_both(load(x, a + k, WIDTH), taps, s0)
+                s1 = _by_both(load(x, b + k, WIDTH), taps, s1)
+                s2 = _by_both(load(x, c + k, WIDTH), taps, s2)
+                s3 = _by_both(load(x, d + k, WIDTH), taps, s3)
+            for later, sums in enumerate((s0, s1, s2, s3)):
+                at = first + n + later * period
+                if at < out.size:
+                    out[at] = total(sums[0])
+                if at + 1 < out.size:
+                    out[at + 1] = total(sums[1])
 
 
 class _Stage:
@@ -69,23 +87,28 @@ class _Stage:
     def __init__(self, up: int, down: int, cutoff: float, half_periods: int) -> None:
         common = gcd(up, down)
         self._up, self._down = up // common, down // common
-        self._phases, self._decimator = _design(self._up, self._down, cutoff, half_periods)
+        self._phases, self._behind, self._decimator = _design(
+            self._up, self._down, cutoff, half_periods
+        )
         self.reset()
 
     def reset(self) -> None:
-        self._pending = np.zeros(self._phases.shape[1] // 2 - 1, np.float32)
+        self._pending = np.zeros(self._behind, np.float32)
         self._position = 0  # of the next output past _pending[0], in 1/up input samples
 
     def push(self, samples: Floats) -> Floats:
-        x = np.concatenate((self._pending, samples))
-        room = (x.size - self._phases.shape[1] + 1) * self._up - self._position
+        x, size = (
+            np.concatenate((self._pending, samples, _SPARE)),
+            self._pending.size + samples.size,
+        )
+        room = (size - self._phases.shape[1] + 1) * self._up - self._position
         out = np.empty(max(0, -(-room // self._down)), np.float32)
         if self._decimator:
             decimate(x, *self._decimator, out)
         else:
             _interpolate(x, self._phases, self._position, self._up, self._down, out)
         used, self._position = divmod(self._position + out.size * self._down, self._up)
-        self._pending = x[used:]
+        self._pending = x[used:size]
         return out
 
 

@@ -13,6 +13,7 @@ _FIRST_BIN, _BINS = 3, 64  # 94 Hz to 2 kHz, where harmonics are resolved
 _PITCHES, _PITCH_GROUPS = 64, 8
 _ALL_BINS = BIN_HZ.size - 1
 _REACH = 5  # bins each way that make a bin's neighbourhood
+_NEIGHBOURS = np.minimum(np.arange(_BINS, dtype=np.float32), _REACH) + (_REACH + 1)
 _DEPTH = 1e-9  # nothing 90 dB under the loudest band is looked at
 
 BY_BAND = FRAMES_PER_HOP + 4
@@ -90,21 +91,21 @@ def _peakiness(spectra: Spectra, weights: Floats, power: Floats, out: Floats) ->
 @kernel
 def _harmonics(spectra: Spectra, templates: Floats, steady: Floats, out: Floats) -> None:
     """How well each frame's ripple fits a pitch in each of eight ranges, steady tones aside."""
-    running = np.zeros(_BINS + _REACH + 1, np.float32)
     ripple = np.empty((len(spectra), _BINS), np.float32)
     fit = np.empty((len(spectra), _PITCHES), np.float32)
-    size = np.empty(_BINS + _REACH, np.float32)
+    size = np.zeros(_BINS + 2 * _REACH, np.float32)
     for frame in range(len(spectra)):
-        for k in range(size.size):
+        for k in range(_BINS + _REACH):
             value = spectra[frame, _FIRST_BIN + k]
-            size[k] = np.sqrt(np.sqrt(value.real**2 + value.imag**2 + np.float32(1e-30)))
-            running[k + 1] = running[k] + size[k]
+            power = value.real * value.real + value.imag * value.imag + np.float32(1e-30)
+            size[_REACH + k] = np.sqrt(np.sqrt(power))
         for k in range(_BINS):
-            low, high = max(0, k - _REACH), k + _REACH + 1
-            around = max(running[high] - running[low], size[k])
-            relative = 2 * (size[k] * (high - low) / around - 1)
+            around = np.float32(0)
+            for near in range(2 * _REACH + 1):
+                around += size[k + near]
+            relative = np.float32(2) * (size[_REACH + k] * _NEIGHBOURS[k] / around - np.float32(1))
             ripple[frame, k] = relative - steady[k]
-            steady[k] += 0.04 * ripple[frame, k] + 1e-20
+            steady[k] += np.float32(0.04) * ripple[frame, k] + np.float32(1e-20)
     dense(ripple, templates, fit)
     for frame in range(len(spectra)):
         hop, place = divmod(frame, FRAMES_PER_HOP)

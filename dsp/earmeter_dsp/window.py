@@ -27,20 +27,15 @@ class RollingWindow:
         self._rows = np.zeros(0, np.float32)
         self._born = [0] * capacity
         self._capacity, self._max_age = capacity, max_age
-        self._now = self._added = self._count = 0
-
-    def __len__(self) -> int:
-        return self._count
-
-    @property
-    def fill(self) -> float:
-        return self._count / self._capacity
+        self._now = self._added = 0
+        self.count = 0
+        """Of the rows that it holds."""
 
     @property
     def rows(self) -> Floats:
         """Oldest first; a view that the next step changes."""
-        first = (self._added - self._count) % self._capacity
-        return self._rows[first : first + self._count]
+        first = (self._added - self.count) % self._capacity
+        return self._rows[first : first + self.count]
 
     def step(self, row: Floats | None) -> None:
         """Let one hop pass, and keep its row if it has one."""
@@ -53,10 +48,10 @@ class RollingWindow:
             self._rows[slot] = self._rows[slot + self._capacity] = row
             self._born[slot] = self._now
             self._added += 1
-            self._count = min(self._count + 1, self._capacity)
-        oldest = self._born[(self._added - self._count) % self._capacity]
-        if self._count and self._now - oldest >= self._max_age:
-            self._count -= 1
+            self.count += self.count < self._capacity
+        oldest = self._born[(self._added - self.count) % self._capacity]
+        if self.count and self._now - oldest >= self._max_age:
+            self.count -= 1
 
     def reset(self) -> None:
-        self._count = 0
+        self.count = 0

@@ -94,7 +94,7 @@ def _loss(p: Parameters, batch: Arrays) -> Any:
     least, most = batch["bounds"].T
     outside = jax.nn.relu(second - first - most) + jax.nn.relu(least - second + first)
     loss = 50 * errors @ _TARGET_WEIGHTS + 4 * hop_errors.mean() + 10 * outside.mean()
-    scores = on_listeners_scale(said[LABELLED + 2 * PAIRS :, 0])
+    scores = on_listeners_scale(said[LABELLED + 2 * PAIRS :, 0], jnp.tanh)
     loss += 7 * jnp.abs(jnp.diff(scores[: 2 * SHIFTED].reshape(SHIFTED, 2))).mean()
     if "ratings" in batch:
         # Each test has its own scale, so only differences within one are compared.
@@ -151,7 +151,7 @@ def _report(p: Parameters, tests: Sequence[str] = TESTS) -> str:
         figures.append(f"{100 * np.std(said[:, 0] - data['targets'][:720, 0]):.1f}")
     for test in tests:
         ratings = [stimulus.rating for stimulus in stimuli(test)]
-        scores = on_listeners_scale(run(p, _whole_files(test))[0][:, 0])
+        scores = on_listeners_scale(run(p, _whole_files(test))[0][:, 0], jnp.tanh)
         figures.append(f"{test} {np.corrcoef(scores, ratings)[0, 1]:.2f}")
     return "RMS error in training and validation, and r: " + ", ".join(figures)
 

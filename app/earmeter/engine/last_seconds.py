@@ -88,8 +88,9 @@ class LastSeconds:
             counted = measure.counted(rows, *channels)[0]
             activity = measure.activity(counted, *channels)
         reason = self._take(activity, rows[0] if counted else None)
-        if reason not in (None, Reason.HELD):
-            return Score(self._key, None, reason, self._window.fill)
+        fill = self._window.count / self._window_hops
+        if reason and reason is not Reason.HELD:
+            return Score(self._key, None, reason, fill)
         # A held score stays as it is, unless it had no value yet.
         self._unscored_hops += reason is None
         due = self._unscored_hops >= (1 if reason else measure.hops_between_scores)
@@ -97,7 +98,7 @@ class LastSeconds:
             result = measure.score(self._window.rows)
             self._last = result, measure.value_of(result)
             self._unscored_hops = 0
-        return Score(self._key, self._last[1], reason, self._window.fill, self._last[0])
+        return Score(self._key, self._last[1], reason, fill, self._last[0])
 
     def _take(self, activity: Activity, row: Floats | None) -> Reason | None:
         """Let a hop pass, and return why its score is not fresh."""
@@ -106,7 +107,7 @@ class LastSeconds:
         masked = activity is Activity.MASKED
         if masked and (self._last or self._idle_hops >= LONG_PAUSE_HOPS):
             self._window.reset()  # the speech in it says nothing of what is heard now
-        if masked or len(self._window) < _LEAST_HOPS:
+        if masked or self._window.count < _LEAST_HOPS:
             self._last = None
             return _REASONS[activity]
         if row is None and activity in _OTHER_VOICES:

@@ -37,9 +37,11 @@ class Level:
         """`a_weighted` are the mean squares of the hop and of all so far."""
         if not (mean_square > 0 and peak <= MOST_SIZE):
             return cls(role, None, None, False)
-        powers = () if offset_db is None else (mean_square, *a_weighted)
-        levels_db = (10 * log10(power + 1e-30) + (offset_db or 0) for power in powers)
-        return cls(role, 10 * log10(mean_square), 20 * log10(peak), peak >= CLIPPED, *levels_db)
+        in_full_scale = role, 10 * log10(mean_square), 20 * log10(peak), peak >= CLIPPED
+        if offset_db is None:
+            return cls(*in_full_scale)
+        powers = mean_square, *a_weighted
+        return cls(*in_full_scale, *(10 * log10(power + 1e-30) + offset_db for power in powers))
 
 
 def sound_levels(level: Level) -> str:

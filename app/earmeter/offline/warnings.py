@@ -39,7 +39,7 @@ class MicrophoneCheck:
 
     def push(self, samples: Floats) -> None:
         """Take the next piece of the recording, shape (samples, channels)."""
-        x = np.ascontiguousarray(np.concatenate((self._pending, samples[:, self._columns])))
+        x = np.concatenate((self._pending, samples.take(self._columns, axis=1)))
         whole = len(x) // self._hop * self._hop
         self._pending = x[whole:]
         for block in x[:whole].reshape(-1, self._hop, len(self._roles)):

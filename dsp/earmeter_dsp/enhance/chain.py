@@ -87,11 +87,11 @@ class Stage:
         if self.own_rate:  # its treble has to stay in step
             self.own_rate.through(lambda same, _: same, inner, outer)
 
+    @np.errstate(all="ignore")
     def _work(self, inner: Floats, outer: Floats) -> Floats:
-        with np.errstate(all="ignore"):
-            if self.own_rate:
-                return self.own_rate.through(self._run, inner, outer)
-            return self._run(inner, outer)
+        if self.own_rate:
+            return self.own_rate.through(self._run, inner, outer)
+        return self._run(inner, outer)
 
     def _run(self, inner: Floats, outer: Floats) -> Floats:
         """At the processor's own rate. It may change the copies that it is given."""

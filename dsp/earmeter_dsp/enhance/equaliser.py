@@ -21,21 +21,25 @@ def _section(
     """`mix` weights the input, the band-pass and the low-pass."""
     g = tan(pi * hz / RATE_HZ) * shift
     scale = 1 / (1 + g * (g + damping))
-    return scale, g * scale, g * g * scale, *mix
+    return scale, g * scale, g * g * scale, *map(float, mix)
 
 
 @kernel
-def _filter(x: Floats, sections: Doubles, state: Doubles) -> Floats:
-    out = np.empty_like(x)
+def _filter(x: Floats, section: tuple[float, ...], state: Doubles) -> Floats:
+    """The states step by a matrix, so that each sample waits for two products and not for five."""
+    a, b, c, of_input, of_band, of_low = section
+    out, first, second = np.empty_like(x), state[0], state[1]
     for n in range(x.size):
         value = np.float64(x[n]) + 1e-30  # keeps silence out of the slow denormal range
-        for s in range(len(sections)):
-            drive = value - state[s, 1]
-            band = sections[s, 0] * state[s, 0] + sections[s, 1] * drive
-            low = state[s, 1] + sections[s, 1] * state[s, 0] + sections[s, 2] * drive
-            state[s, 0], state[s, 1] = 2 * band - state[s, 0] + 1e-40, 2 * low - state[s, 1]
-            value = sections[s, 3] * value + sections[s, 4] * band + sections[s, 5] * low
+        band = a * first + b * (value - second)
+        low = second + b * first + c * (value - second)
+        first, second = (
+            (2 * a - 1) * first + (2 * b * value + 1e-40 - 2 * b * second),
+            (1 - 2 * c) * second + (2 * c * value + 2 * b * first),
+        )
+        value = of_input * value + of_band * band + of_low * low
         out[n] = value if abs(value) > 1e-20 else 0
+    state[0], state[1] = first, second
     return out
 
 
@@ -45,11 +49,10 @@ class HighPass(Processor):
     corner_hz = Parameter(150, 20, 1000, "Hz", "log", "Where it is 3 dB down")
 
     def __init__(self) -> None:
-        self._state = np.zeros((1, 2))
+        self._state = np.zeros(2)
 
     def process(self, inner: Floats, outer: Floats) -> Floats:
-        section = _section(self.corner_hz, _FLAT, (1, -_FLAT, -1))
-        return _filter(inner, np.array([section]), self._state)
+        return _filter(inner, _section(self.corner_hz, _FLAT, (1, -_FLAT, -1)), self._state)
 
 
 class Equaliser(Processor):
@@ -61,7 +64,7 @@ class Equaliser(Processor):
     treble_db = Parameter(0, -15, 15, "dB", about=f"A shelf above {_TREBLE_HZ} Hz")
 
     def __init__(self) -> None:
-        self._state = np.zeros((3, 2))
+        self._states = list(np.zeros((3, 2)))
 
     def process(self, inner: Floats, outer: Floats) -> Floats:
         b, m, t = (10 ** (db / 40) for db in (self.bass_db, self.middle_db, self.treble_db))
@@ -70,4 +73,9 @@ class Equaliser(Processor):
             _section(self.centre_hz, 1 / m, (1, m - 1 / m, 0)),
             _section(_TREBLE_HZ, _FLAT, (t * t, _FLAT * (1 - t) * t, 1 - t * t), sqrt(t)),
         )
-        return _filter(inner, np.array(sections), self._state)
+        for section, gain, state in zip(sections, (b, m, t), self._states, strict=True):
+            if gain == 1:
+                state.fill(0)
+            else:
+                inner = _filter(inner, section, state)
+        return inner

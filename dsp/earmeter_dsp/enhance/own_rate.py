@@ -9,7 +9,7 @@ from earmeter_dsp.core import Floats
 from earmeter_dsp.resample import Resampler
 from earmeter_dsp.spectra import RATE_HZ
 
-_RESAMPLER_WAIT = 66  # periods of the lower rate: its filter's reach, rounded up to whole vectors
+_RESAMPLER_WAIT = 66  # periods of the lower rate: its filters' reach, and a little more
 
 
 class _Pair:

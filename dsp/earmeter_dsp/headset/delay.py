@@ -31,18 +31,18 @@ _USUAL_TRAVEL = 12
 
 
 @kernel
-def _add_phases(spectra: NDArray[Any], weights: Floats, cross: Spectra) -> None:
+def _add_phases(spectra: NDArray[Any], weights: Floats, kept: float, cross: Spectra) -> None:
     for k in range(cross.size):
         inner, outer = spectra[0, k], spectra[1, k]
         inner_size = np.sqrt(np.float64(inner.real) ** 2 + np.float64(inner.imag) ** 2) + 1e-20
         outer_size = np.sqrt(np.float64(outer.real) ** 2 + np.float64(outer.imag) ** 2) + 1e-20
         turn = complex(inner) * outer.conjugate() * (weights[k] / (inner_size * outer_size))
-        cross[k] = _KEPT_SHARE * cross[k] + turn
+        cross[k] = kept * cross[k] + turn
 
 
 @kernel
-def _better_lag(correlation: NDArray[Any], lag: int) -> int:
-    """The lag in use, unless the correlation's envelope shows a clearly better one."""
+def _better_lag(correlation: NDArray[Any], lag: int) -> tuple[int, bool]:
+    """The lag in use, unless the envelope shows a clearly better one; and if it is borne out."""
     power = np.empty(correlation.size, np.float32)
     for n in range(power.size):
         power[n] = correlation[n].real ** 2 + correlation[n].imag ** 2
@@ -53,26 +53,34 @@ def _better_lag(correlation: NDArray[Any], lag: int) -> int:
             found, best = tried, here
         if _EARLIEST <= tried - lag <= _LATEST:
             in_use = max(in_use, here)
-    if best <= max(_CLEAR_PEAK**2 * summed(power) / power.size, _CLEARLY_BETTER**2 * in_use):
-        return lag
-    return 0 if _EARLIEST <= found <= _LATEST else max(found - _USUAL_TRAVEL, -MOST_LAG)
+    clear = _CLEAR_PEAK**2 * summed(power) / power.size
+    if best <= max(clear, _CLEARLY_BETTER**2 * in_use):
+        return lag, in_use == best > clear
+    return 0 if _EARLIEST <= found <= _LATEST else max(found - _USUAL_TRAVEL, -MOST_LAG), False
 
 
 class DelayTracker:
     """Generalised cross-correlation with the phase transform (Knapp and Carter, 1976).
 
     The peak is taken from the correlation's envelope, so polarity and phase do not move it.
+    While that peak bears the lag out, every other block is enough.
     """
 
     def __init__(self) -> None:
         self.lag = 0
         """Samples by which the inner channel is behind the outer one."""
         self._cross = np.zeros(_HZ.size, np.complex64)
+        self._kept, self._borne_out = 1.0, False
 
     def push(self, block: Floats) -> None:
         """Take the next 256 ms of both microphones, shape (2, samples)."""
-        _add_phases(np.fft.rfft(block * _WINDOW, norm="forward"), _WEIGHTS, self._cross)
-        self.lag = _better_lag(np.fft.ifft(self._cross), self.lag)
+        self._kept *= _KEPT_SHARE
+        if self._borne_out:
+            self._borne_out = False
+            return
+        _add_phases(np.fft.rfft(block * _WINDOW, norm="forward"), _WEIGHTS, self._kept, self._cross)
+        self.lag, self._borne_out = _better_lag(np.fft.ifft(self._cross), self.lag)
+        self._kept = 1.0
 
 
 class AlignedSpectra:

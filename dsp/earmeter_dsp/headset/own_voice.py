@@ -54,10 +54,20 @@ def in_ear_snr_db(rows: Floats, leak_gains: Floats) -> float:
 
 
 @kernel
-def _add_voice(covariance: Floats, shares: Floats, spectra: Doubles) -> None:
-    for k in range(BAND_EDGES[0], BINS):
-        spectra[0, k] += covariance[INNER, k] * (1 - shares[LEAK, BAND_OF_BIN[k]])
-        spectra[1, k] += covariance[OUTER, k] * (1 - shares[OUTSIDE, BAND_OF_BIN[k]])
+def _with_voice(
+    mean: Doubles, hops: int, covariance: Floats, shares: Floats, gains: Doubles
+) -> Doubles:
+    """The mean of so many hops, from that of all but this last one."""
+    out, step = np.zeros((2, BINS)), 1 / hops
+    for band in range(_BANDS):
+        inside, outside = (
+            gains[0] * (1 - shares[LEAK, band]),
+            gains[1] * (1 - shares[OUTSIDE, band]),
+        )
+        for k in range(np.uint64(BAND_EDGES[band]), np.uint64(BAND_EDGES[band + 1])):
+            out[0, k] = mean[0, k] + step * (inside * covariance[INNER, k] - mean[0, k])
+            out[1, k] = mean[1, k] + step * (outside * covariance[OUTER, k] - mean[1, k])
+    return out
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -92,12 +102,12 @@ class OwnVoice:
     """Gathers the hops in which the wearer speaks. `offsets_db` calibrate the two microphones."""
 
     def __init__(self, offsets_db: tuple[float, float]) -> None:
-        self._scale = 10 ** (np.array(offsets_db)[:, None] / 10) / FRAMES_PER_HOP
-        self._sum, self._hops = np.zeros((2, BINS)), 0
+        self._gains = 10 ** (np.array(offsets_db) / 10) / FRAMES_PER_HOP
+        self._mean, self._hops = np.zeros((2, BINS)), 0
         self.spectra: LongTermSpectra | None = None
 
     def add(self, covariance: Floats, shares: Floats) -> None:
         """Take one such hop."""
-        _add_voice(covariance, shares, self._sum)
         self._hops += 1
-        self.spectra = LongTermSpectra(self._sum * (self._scale / self._hops), self._hops * HOP_S)
+        self._mean = _with_voice(self._mean, self._hops, covariance, shares, self._gains)
+        self.spectra = LongTermSpectra(self._mean, self._hops * HOP_S)

@@ -1,6 +1,7 @@
 """The quality network: a causal stack that all bands share, and a head on its mean output."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -50,18 +51,17 @@ def _head(rows: Floats, to_hidden: Floats, to_last: Floats) -> float:
     return float(head(mean, to_hidden, to_last)[0, 0])
 
 
-def on_listeners_scale(share: Any) -> Any:
-    """From the network's output to the score, both from 0 to 1. It takes NumPy's or JAX's arrays.
+def on_listeners_scale(share: Any, tanh: Callable[[Any], Any] = math.tanh) -> Any:
+    """From the network's output to the score, both from 0 to 1. Training gives it JAX's `tanh`.
 
     The teachers fall evenly with damage. Listeners rate all that is nearly clean high, and drop
     steeply once damage is plain.
     """
-    xp = share.__array_namespace__()
-    step = (1 + xp.tanh((share - _STEP_AT) / _STEP_WIDTH)) / 2
+    step = (1 + tanh((share - _STEP_AT) / _STEP_WIDTH)) / 2
     return (1 - _STEP_SHARE) * share + _STEP_SHARE * step
 
 
 def window_quality(weights: QualityWeights, rows: Floats) -> float:
     """The score from 0 to 100, from the rows of a window of speech."""
     odds = _head(rows, weights.head_hidden, weights.head_last)
-    return 100 * float(on_listeners_scale((1 + np.tanh(odds / 2)) / 2))
+    return 100 * float(on_listeners_scale((1 + math.tanh(odds / 2)) / 2))

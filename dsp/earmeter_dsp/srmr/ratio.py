@@ -159,17 +159,14 @@ class Scorer:
             if limit.peak == "band-average":
                 peak = max([_band_average_peak(chunk, self._before) for chunk in chunks()])
             else:
-                peak = self._time_average_peak(chunks())
+                # Step 1 (SRMR-IEM paper, section 2.3): the peak of the spectrum's mean over time.
+                _, count, greatest = self._sum(chunks(), floor, peak)
+                peak = greatest / count
             floor = peak * 10 ** (-limit.range_db / 10)
         spectrum, count, _ = self._sum(chunks(), floor, peak)
         score, last = _ratio(spectrum, count, self._after, self._last_bands)
         spectrum.setflags(write=False)
         return Ratio(score, spectrum.reshape(BANDS, -1), last, self._rate_hz, self._metric)
-
-    def _time_average_peak(self, chunks: Iterable[Floats]) -> float:
-        """Step 1 of the range limit (SRMR-IEM paper, section 2.3): the mean spectrum's peak."""
-        _, count, greatest = self._sum(chunks, 0.0, inf)
-        return greatest / count
 
     def _sum(
         self, chunks: Iterable[Floats], floor: float, peak: float

@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 
+from earmeter_dsp.core import Floats, kernel
 from earmeter_dsp.spectra import BIN_HZ, Spectra
 
 _FRAMES = 256  # about 4 s, after which the hiss repeats
@@ -17,6 +18,16 @@ _LEVEL = np.float32(1e-4)  # re the loudest frame: about 70 dB under the speech,
 def _hiss() -> Spectra:
     parts = np.random.default_rng(0).standard_normal((2, _FRAMES, BIN_HZ.size, 2), np.float32)
     return (parts * np.float32(0.5**0.5)).view(np.complex64)[..., 0]
+
+
+@kernel
+def _added(spectra: Spectra, hiss: Spectra, first: int, levels: Floats) -> Spectra:
+    out = np.empty_like(spectra)
+    for frame in range(len(spectra)):
+        own = hiss[(first + frame) % _FRAMES]
+        for k in range(own.size):
+            out[frame, k] = spectra[frame, k] + levels[frame] * own[k]
+    return out
 
 
 class Hiss:
@@ -33,7 +44,7 @@ class Hiss:
         """Each is (frames, bins)."""
         power = (np.vecdot(left, left).real + np.vecdot(right, right).real) / (2 * BIN_HZ.size)
         loudest = np.maximum(np.maximum.accumulate(power), self._loudest)
-        frames = (self._frame + np.arange(len(left))) % _FRAMES
-        self._loudest, self._frame = loudest[-1], self._frame + len(left)
-        level = _LEVEL * np.sqrt(loudest)[:, None]
-        return [ear + level * own[frames] for ear, own in zip((left, right), _hiss(), strict=True)]
+        first, levels = self._frame, _LEVEL * np.sqrt(loudest)
+        self._loudest, self._frame = loudest[-1], first + len(left)
+        ears = zip((left, right), _hiss(), strict=True)
+        return [_added(ear, own, first, levels) for ear, own in ears]
