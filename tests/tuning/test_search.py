@@ -6,6 +6,7 @@ import pytest
 import soundfile
 
 import earmeter
+from earmeter.lab import figures
 from earmeter.measures.quality import Quality
 from earmeter.settings.rig_files import load_rig
 from earmeter.tuning.comparison import Comparison
@@ -60,6 +61,18 @@ def test_cancelling_ends_it_after_the_trial_in_hand():
         goal, ENHANCERS, ENHANCERS.values, on_trial=lambda _: cancelled.set(), cancelled=cancelled
     )
     assert len(tuned.trials) == 1
+
+
+@pytest.mark.parametrize(("higher_is_better", "best"), [(True, max), (False, min)])
+def test_the_plot_follows_the_best_trial_whichever_way_is_better(
+    monkeypatch, higher_is_better, best
+):
+    drawn, goal = [], Objective("made-up", peak_at(400), peak_at(400), (1, 1))
+    monkeypatch.setattr(figures, "save", lambda figure, _: drawn.extend(figure.axes[0].lines))
+    tuned = search(goal, ENHANCERS, ENHANCERS.values, ["highpass"], 12)
+    figures.save_search(tuned, higher_is_better, None)
+    (line,) = (line for line in drawn if line.get_label() == "Best so far")
+    assert line.get_ydata()[-1] == best(tuned.trials)
 
 
 def test_a_seed_repeats_a_search_which_never_hears_the_held_out_part():

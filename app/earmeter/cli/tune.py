@@ -93,7 +93,7 @@ def tune(
     if plot:
         from earmeter.lab.figures import save_search
 
-        save_search(tuned, plot)
+        save_search(tuned, measure.higher_is_better, plot)
 
 
 def _print(tuned: "Tuned", start: "Values") -> None:

@@ -87,21 +87,16 @@ def save_modulation(spectra: Sequence[tuple[str, Ratio]], path: Path) -> None:
     save(figure, path)
 
 
-def save_search(tuned: Tuned, path: Path) -> None:
+def save_search(tuned: Tuned, higher_is_better: bool, path: Path) -> None:
     """Every trial of an auto-tune, and what the held-out speech made of the outcome."""
     figure = Figure((7, 4), layout="constrained")
     axes = figure.add_subplot(xlabel="Trial", ylabel=_plain(tuned.objective))
     numbers = np.arange(1, len(tuned.trials) + 1)
     axes.plot(numbers, tuned.trials, ".", color=_COLOURS[5], label="Searched speech")
-    axes.step(
-        numbers,
-        np.fmax.accumulate(tuned.trials),
-        color=_COLOURS[0],
-        where="post",
-        label="Best so far",
-    )
+    best = (np.fmax if higher_is_better else np.fmin).accumulate(tuned.trials)
+    axes.step(numbers, best, color=_COLOURS[0], where="post", label="Best so far")
     for score, style, when in zip(tuned.held_out, (":", "-"), ("before", "after"), strict=True):
         axes.axhline(score, color=_COLOURS[3], linestyle=style, label=f"Held out, {when}")
     axes.axhline(tuned.raw[1], color="0.5", linestyle="--", label="Held out, raw microphone")
-    axes.legend(loc="lower right")
+    axes.legend(loc="lower right" if higher_is_better else "upper right")
     save(figure, path)
