@@ -1,5 +1,6 @@
 """The one place where audio from outside is checked and turned into float32."""
 
+from collections.abc import Iterator
 from numbers import Integral, Real
 from typing import Self
 
@@ -11,6 +12,8 @@ from earmeter_dsp.core import MOST_SIZE, Floats
 
 LEAST_RATE_HZ, MOST_RATE_HZ = 8000, 384_000
 MOST_CHANNELS = 64
+PIECE = 65536
+"""Samples at a time: few enough that the work on them stays in the processor's cache."""
 _LEAST_SWING = 1e-7  # the last bit of 24-bit audio
 
 
@@ -51,6 +54,10 @@ def as_columns(audio: ArrayLike) -> Floats:
     bits = 16 if array.itemsize == 8 else 8 * array.itemsize
     scaled: Floats = np.multiply(array, 2.0 ** (1 - bits), dtype=np.float32)
     return scaled - np.float32(1) if array.dtype.kind == "u" else scaled
+
+
+def pieces_of(samples: Floats) -> Iterator[Floats]:
+    return (samples[start : start + PIECE] for start in range(0, len(samples), PIECE))
 
 
 def require_channel(number: object, available: int, purpose: str = "") -> int:

@@ -47,11 +47,14 @@ class Spool:
 
 
 def regrouped(chunks: Iterable[Floats], sizes: Iterable[int]) -> Iterator[Floats]:
-    """The same rows, in groups of these sizes."""
-    chunks, left = iter(chunks), list[Floats]()
+    """The same rows, in groups of these sizes. If the rows run out, the last group is shorter."""
+    chunks, gathered, count = iter(chunks), list[Floats](), 0
     for size in sizes:
-        while sum(map(len, left)) < size:
-            left.append(next(chunks))
-        rows = left[0] if len(left) == 1 else np.concatenate(left)
-        left = [rows[size:]]
+        while count < size and (chunk := next(chunks, None)) is not None:
+            gathered.append(chunk)
+            count += len(chunk)
+        if not count:
+            return
+        rows = gathered[0] if len(gathered) == 1 else np.concatenate(gathered)
+        gathered, count = [rows[size:]] * (count > size), max(count - size, 0)
         yield rows[:size]

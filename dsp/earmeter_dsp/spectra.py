@@ -85,6 +85,24 @@ def power_of(spectra: Spectra) -> Floats:
     return np.asarray(np.square(spectra.real) + np.square(spectra.imag))
 
 
+@kernel
+def cross_products(first: Spectra, second: Spectra, frames: int, bins: int) -> Floats:
+    """Both powers, and the real and imaginary part of the first times the conjugate second.
+
+    They are summed over so many `frames` at a time, in the lowest `bins`: shape (sums, 4, bins).
+    """
+    out = np.zeros((len(first) // frames, 4, bins), np.float32)
+    for frame in range(len(first)):
+        row = out[frame // frames]
+        for k in range(bins):
+            a, b = first[frame, k], second[frame, k]
+            row[0, k] += a.real * a.real + a.imag * a.imag
+            row[1, k] += b.real * b.real + b.imag * b.imag
+            row[2, k] += a.real * b.real + a.imag * b.imag
+            row[3, k] += a.imag * b.real - a.real * b.imag
+    return out
+
+
 def spectra_of(samples: Floats) -> Spectra:
     """The spectrum of every whole frame: (n,) or (channels, n) to (..., frames, 257)."""
     if samples.ndim == 1:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from earmeter.audio import PIECE
 from earmeter_dsp.core import HOP_MS, Floats
 
 _LOOK_AHEAD_MS = 16
-_PIECE, _LEAST_HOPS = 65536, 32  # at a time: few enough to stay in the processor's cache
+_LEAST_HOPS = 32  # at a time, however high the sample rate
 
 
 def hop_start(hop: int, sample_rate: int) -> int:
@@ -40,7 +41,7 @@ class HopCutter:
         self._rate, self._ahead = sample_rate, look_ahead(sample_rate)
         self.hops = 0
         """How many it has given."""
-        self._most = most_hops or max(_PIECE * 1000 // (HOP_MS * sample_rate), _LEAST_HOPS)
+        self._most = most_hops or max(PIECE * 1000 // (HOP_MS * sample_rate), _LEAST_HOPS)
         self._pending: Floats | None = None
 
     def push(self, samples: Floats, last: bool = False) -> Iterator[Piece]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from earmeter.audio import Inspection, as_columns, checked_rate, require_channel
+from earmeter.audio import Inspection, as_columns, checked_rate, pieces_of, require_channel
 from earmeter.engine.chain import new_chain, require_no_fault
 from earmeter.engine.fit import FitCheck
 from earmeter.errors import InputError
@@ -22,8 +22,6 @@ from earmeter_dsp.core import Floats
 from earmeter_dsp.headset.earpiece import EarpieceFromSamples
 from earmeter_dsp.resample import Resampler
 from earmeter_dsp.spectra import RATE_HZ
-
-_PIECE = 65536
 
 
 def enhance(
@@ -53,9 +51,8 @@ def enhance(
     """
     samples = as_columns(audio)
     rig = chain_rig(preset, channels, samples.shape[1], values, **settings)
-    pieces = (samples[start : start + _PIECE] for start in range(0, len(samples), _PIECE))
-    warn = logging.getLogger("earmeter").warning
-    return np.concatenate(list(enhanced_pieces(pieces, checked_rate(sample_rate), rig, warn)))
+    rate, warn = checked_rate(sample_rate), logging.getLogger("earmeter").warning
+    return np.concatenate(list(enhanced_pieces(pieces_of(samples), rate, rig, warn)))
 
 
 def chain_rig(

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from earmeter.audio import pieces_of
 from earmeter.errors import InputError
 from earmeter.measures.measure import LEAST_SPEECH_S
 from earmeter.weights import talker_weights
@@ -11,7 +12,6 @@ from earmeter_dsp.speech_gate import SpeechGate
 
 _FAINT = 0.01  # of the power: what lies 20 dB under the rest is padding
 _MOST_TAIL_S, _MOST_TAIL_SHARE = 2.0, 0.25  # of loud sound after the reference has ended
-_PIECE = 65536
 
 
 def delay_behind(reference: Floats, sound: Floats) -> int:
@@ -45,5 +45,5 @@ def require_covered(reference: Floats, sound: Floats, delay: int) -> None:
 
 def _holds_speech(sound: Floats) -> bool:
     spectra, gate = ShortTimeSpectra(), SpeechGate(talker_weights().gate)
-    pieces = (sound[start : start + _PIECE] for start in range(0, sound.size, _PIECE))
-    return sum(sum(gate.push(spectra.push(x)).speech) for x in pieces) >= hops(LEAST_SPEECH_S)
+    spoken = sum(sum(gate.push(spectra.push(piece)).speech) for piece in pieces_of(sound))
+    return spoken >= hops(LEAST_SPEECH_S)

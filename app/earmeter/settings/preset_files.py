@@ -45,7 +45,7 @@ def locate(kind: Kind, name: PresetName, folder: Path = Path()) -> Path:
     return path
 
 
-def read_table(path: Path) -> dict[str, Any]:
+def read_preset(path: Path) -> dict[str, Any]:
     """The keys of a preset file, in lower case, less its format version."""
     data = read_bytes(path, MOST_BYTES)
     text = data.decode() if path.is_relative_to(SHIPPED) else decoded(data)
@@ -115,7 +115,7 @@ def _shipped_metric(name: str) -> Metric:
 
 
 def _read_metric(path: Path) -> Metric:
-    return convert({"name": path.stem} | read_table(path), Metric, path)
+    return convert({"name": path.stem} | read_preset(path), Metric, path)
 
 
 class _Curves(msgspec.Struct, forbid_unknown_fields=True):
@@ -131,7 +131,7 @@ def load_curves(
     if not isinstance(curves, str | os.PathLike):
         raise InputError(f"ratings is the path of a file, not {curves!r:.40}")
     path = folder / os.path.expanduser(curves)
-    return convert(read_table(path), _Curves, path).curves
+    return convert(read_preset(path), _Curves, path).curves
 
 
 def write_preset(path: Path, table: dict[str, Any]) -> None:

@@ -21,7 +21,7 @@ from earmeter.settings.preset_files import (
     load_curves,
     load_metric,
     locate,
-    read_table,
+    read_preset,
     shipped_names,
     write_preset,
 )
@@ -89,7 +89,7 @@ def _shipped_rig(name: str) -> Rig:
 
 def _read_rig(preset: PresetName, plugins: Mapping[str, Any]) -> Rig:
     path = locate("rig", preset)
-    return rig_from(read_table(path), path, plugins)
+    return rig_from(read_preset(path), path, plugins)
 
 
 def rig_from(table: dict[str, Any], path: Path, plugins: Mapping[str, Any]) -> Rig:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import soundfile
 
-from earmeter.audio import as_columns, checked_rate
+from earmeter.audio import PIECE, as_columns, checked_rate
 from earmeter.errors import InputError
 from earmeter.outputs import note_input
 from earmeter.sources.unfinished_wav import Tail, require_one_wav, unfinished_start
@@ -76,7 +76,7 @@ def _undecodable(cause: str) -> InputError:
 @contextmanager
 def _uncompressed(file: BufferedReader) -> Iterator[Decoder]:
     def pieces() -> Iterator[Floats]:
-        while len(piece := sound.read(65536, "float32", always_2d=True)):
+        while len(piece := sound.read(PIECE, "float32", always_2d=True)):
             yield piece
 
     require_one_wav(file)

@@ -3,16 +3,18 @@
 import threading
 from collections.abc import Generator, Iterator, Sequence
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
 
-from earmeter.audio import MOST_CHANNELS
+from earmeter.audio import MOST_CHANNELS, PIECE
 from earmeter.engine.block import Block, Source
 from earmeter.errors import InputError
 from earmeter.outputs import note_input
 from earmeter.sources.decoders import decoder
 from earmeter.sources.folders import recording_of, tracks_in
+from earmeter.spool import regrouped
 from earmeter_dsp.core import Floats
 from earmeter_dsp.resample import resampled_pieces
 
@@ -62,7 +64,7 @@ class AudioFile(Source):
                 durations_s.append(length / sound.sample_rate)
         return durations_s
 
-    def pieces(self, size: int = 65536) -> Iterator[Floats]:
+    def pieces(self, size: int = PIECE) -> Iterator[Floats]:
         """The samples in order, each piece but the last of shape (`size`, channels)."""
         if len(self._paths) == 1:
             return _pieces(self._paths[0], size)
@@ -71,7 +73,7 @@ class AudioFile(Source):
 
     def stretches(self, seconds: int, columns: Sequence[int]) -> Iterator[Floats]:
         """Some of the channels, so many seconds at a time."""
-        return _regrouped((p[:, columns] for p in self.pieces()), seconds * self.sample_rate)
+        return regrouped((p[:, columns] for p in self.pieces()), repeat(seconds * self.sample_rate))
 
     def whole(self, sample_rate: int | None = None, columns: Sequence[int] | None = None) -> Floats:
         """All the samples, shape (samples, channels), at the file's own rate or another."""
@@ -91,17 +93,4 @@ class AudioFile(Source):
 
 def _pieces(path: Path, size: int) -> Iterator[Floats]:
     with decoder(path) as sound:
-        yield from _regrouped(sound.pieces, size)
-
-
-def _regrouped(pieces: Iterator[Floats], size: int) -> Iterator[Floats]:
-    gathered, count = [], 0
-    for piece in pieces:
-        gathered.append(piece)
-        count += len(piece)
-        while count >= size:
-            samples = gathered[0] if len(gathered) == 1 else np.concatenate(gathered)
-            gathered, count = [samples[size:]] * (count > size), count - size
-            yield samples[:size]
-    if count:
-        yield np.concatenate(gathered)
+        yield from regrouped(sound.pieces, repeat(size))

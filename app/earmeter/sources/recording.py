@@ -16,12 +16,12 @@ from earmeter.engine.reading import Event
 from earmeter.errors import InputError
 from earmeter.settings.enhancers import BUILT_IN
 from earmeter.settings.plugins import installed
-from earmeter.settings.preset_files import convert, read_table
+from earmeter.settings.preset_files import convert, read_preset
 from earmeter.settings.rig import Rig
 from earmeter.settings.rig_files import load_rig, rig_from
 from earmeter.sources.file import AudioFile
 from earmeter.sources.folders import RECORDING_AUDIO, RECORDING_HEADER, recording_at, recording_of
-from earmeter.table import read_table as read_csv
+from earmeter.table import read_table
 from earmeter.text import from_csv_cell
 
 HEADER, AUDIO = RECORDING_HEADER, RECORDING_AUDIO
@@ -57,14 +57,14 @@ class Entry:
 
 
 def _header(folder: Path) -> Header:
-    return convert(read_table(folder / HEADER), Header, folder / HEADER)
+    return convert(read_preset(folder / HEADER), Header, folder / HEADER)
 
 
 def recorded_wiring(path: Path) -> Rig | None:
     """The roles and the calibration, if the path is a recording or its audio."""
     if not (folder := recording_of(path)):
         return None
-    header, preset = _header(folder), read_table(folder / PRESET)
+    header, preset = _header(folder), read_preset(folder / PRESET)
     known = {key: preset.get(key) for key in ("intelligibility_at", "matching")}
     return load_rig("single", header.roles, calibration=header.calibration, **known)
 
@@ -118,7 +118,7 @@ class Recording(Source):
 
     def usual_rig(self, plugins: Mapping[str, Any] | None = None) -> Rig:
         """The rig of the recording. A missing plug-in is left out, and named in `advice`."""
-        table, plugins = read_table(self.folder / PRESET), plugins or {}
+        table, plugins = read_preset(self.folder / PRESET), plugins or {}
         if isinstance(chain := table.get("chain"), dict):
             absent = [s for s in chain if not (s in BUILT_IN or s in plugins or installed(s))]
             table["chain"] = {stage: chain[stage] for stage in chain if stage not in absent}
@@ -162,7 +162,7 @@ class Recording(Source):
 
 
 def _read_entries(path: Path) -> list[Entry]:
-    table, entries = read_csv(path, EVENT_COLUMNS, may_be_empty=True), []
+    table, entries = read_table(path, EVENT_COLUMNS, may_be_empty=True), []
     for (row, cells), time_s in zip(table.rows, table.numbers("time_s"), strict=True):
         kind = cells["kind"].lower()
         if kind not in _KINDS:

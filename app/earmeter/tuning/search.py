@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earmeter import extras
-from earmeter.audio import Inspection, as_columns, checked_rate
+from earmeter.audio import Inspection, as_columns, checked_rate, pieces_of
 from earmeter.errors import InputError
 from earmeter.measures.measure import REFERENCE
 from earmeter.offline.enhance import chain_rig
@@ -32,7 +32,7 @@ from earmeter_dsp.spectra import RATE_HZ
 TRIALS, MOST_TRIALS = 200, 5000
 MOST_S = 600
 
-_PIECE, _LOGGER = 65536, logging.getLogger("earmeter")
+_LOGGER = logging.getLogger("earmeter")
 
 # A search finds a metric's blind spots at the ends of the ranges. So a setting must earn this share
 # of the score for each squared range that it lies from the defaults.
@@ -121,8 +121,7 @@ def tune(
     rig = chain_rig(preset, channels, samples.shape[1], values, **settings)
     require_short(len(samples) / rate)
     clean = None if reference is None else _at_16k([as_columns(reference)], [0], rate)[0]
-    pieces = (samples[start : start + _PIECE] for start in range(0, len(samples), _PIECE))
-    excerpt = excerpt_of(pieces, samples.shape[1], rate, rig, clean, _LOGGER.warning)
+    excerpt = excerpt_of(pieces_of(samples), samples.shape[1], rate, rig, clean, _LOGGER.warning)
     goal = Objective(load_measure(objective, rig.plugins), excerpt, rig.enhancers)
     return search(goal, rig.enhancers, rig.enhancers.values, parameters, trials, seed)
 

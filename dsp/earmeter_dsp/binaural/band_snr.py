@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from earmeter_dsp.core import Doubles, Flags, Floats, kernel
-from earmeter_dsp.spectra import FRAMES_PER_HOP, Bands, Spectra
+from earmeter_dsp.core import Doubles, Flags, Floats
+from earmeter_dsp.spectra import FRAMES_PER_HOP, Bands, Spectra, cross_products
 
 SNR_LIMIT_DB = 35.0
 
@@ -17,26 +17,14 @@ SPEECH_RANGE = 10 ** (-30 / 10)
 _LEAST_NOISE = 10 ** (-70 / 10)  # re the strongest speech band, so that 0 / 0 has an answer
 
 
-@kernel
-def _products(left: Spectra, right: Spectra) -> Floats:
-    out = np.empty((len(left), 4, left.shape[1]), np.float32)
-    for frame in range(len(left)):
-        for k in range(left.shape[1]):
-            a, b = left[frame, k], right[frame, k]
-            out[frame, 0, k] = a.real * a.real + a.imag * a.imag
-            out[frame, 1, k] = b.real * b.real + b.imag * b.imag
-            out[frame, 2, k] = a.real * b.real + a.imag * b.imag
-            out[frame, 3, k] = a.imag * b.real - a.real * b.imag
-    return out
-
-
 def moments(left: Spectra, right: Spectra, bands: Bands) -> Floats:
     """Left power, right power, and the real and imaginary cross-spectrum in each band.
 
     The shape is (hops, FRAMES_PER_HOP, 4, bands).
     """
-    products = _products(*(np.ascontiguousarray(ear, np.complex64) for ear in (left, right)))
-    pooled = products.reshape(-1, len(bands.weights)) @ bands.weights
+    left, right = (np.ascontiguousarray(ear, np.complex64) for ear in (left, right))
+    bins = len(bands.weights)
+    pooled = cross_products(left, right, 1, bins).reshape(-1, bins) @ bands.weights
     return np.asarray(pooled.reshape(-1, FRAMES_PER_HOP, 4, bands.count))
 
 

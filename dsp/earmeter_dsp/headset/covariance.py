@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from earmeter_dsp.core import Floats, kernel
-from earmeter_dsp.spectra import BIN_HZ, FRAMES_PER_HOP, MEL16, Spectra
+from earmeter_dsp.core import Floats
+from earmeter_dsp.spectra import BIN_HZ, FRAMES_PER_HOP, MEL16, Spectra, cross_products
 
 BINS = BIN_HZ.size - 1
 INNER, OUTER, REAL, IMAGINARY = range(4)
@@ -14,16 +14,6 @@ BAND_EDGES = np.searchsorted(BIN_HZ, [80, *MEL16.upper_hz]).clip(0, BINS)
 BAND_OF_BIN = np.searchsorted(BAND_EDGES[1:], np.arange(BINS), "right")
 
 
-@kernel
 def covariances(inner: Spectra, outer: Spectra) -> Floats:
     """Summed over the frames of each hop, shape (hops, 4, BINS)."""
-    out = np.zeros((len(inner) // FRAMES_PER_HOP, 4, BINS), np.float32)
-    for frame in range(len(inner)):
-        row = out[frame // FRAMES_PER_HOP]
-        for k in range(BINS):
-            i, o = inner[frame, k], outer[frame, k]
-            row[INNER, k] += i.real * i.real + i.imag * i.imag
-            row[OUTER, k] += o.real * o.real + o.imag * o.imag
-            row[REAL, k] += i.real * o.real + i.imag * o.imag
-            row[IMAGINARY, k] += i.imag * o.real - i.real * o.imag
-    return out
+    return cross_products(inner, outer, FRAMES_PER_HOP, BINS)

@@ -124,7 +124,7 @@ class SetupView(QWidget):
         if (levels := preview.levels) is not self._levels:
             self._levels = levels
             for meter, level in zip(self.meters, levels, strict=False):
-                meter.display(*level)
+                meter.display(level.rms_db, level.peak_db, level.clipped)
 
     def _open(self, index: int) -> None:
         self.stop()

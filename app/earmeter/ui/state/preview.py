@@ -2,23 +2,20 @@
 
 import threading
 from contextlib import closing
-from math import log10
 
 import numpy as np
 
-from earmeter.engine.reading import CLIPPED
+from earmeter.engine.reading import Level
 from earmeter.sources.choice import Choice
 from earmeter.ui.state.job import Job
 from earmeter_dsp.core import HOP_S
-
-Levels = list[tuple[float | None, float | None, bool]]
 
 
 class Preview:
     def __init__(self, choice: Choice) -> None:
         self.channels, self.trouble = 0, ""
-        self.levels: Levels = []
-        """RMS and peak in dB, and whether it clips. Replaced every 64 ms."""
+        self.levels: list[Level] = []
+        """Replaced every 64 ms."""
         self._stopped = threading.Event()
         self.job = Job(lambda: self._run(choice))
 
@@ -42,11 +39,6 @@ class Preview:
                     sizes = zip(
                         np.mean(x**2, axis=0).tolist(), np.abs(x).max(axis=0).tolist(), strict=True
                     )
-                    self.levels = [
-                        (10 * log10(power), 20 * log10(peak), peak >= CLIPPED)
-                        if power
-                        else (None, None, False)
-                        for power, peak in sizes
-                    ]
+                    self.levels = [Level.of("", power, peak) for power, peak in sizes]
                 if self._stopped.wait(0 if source.live else block.length / source.sample_rate):
                     return
