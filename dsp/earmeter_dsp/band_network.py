@@ -70,8 +70,9 @@ def _shared(x: Floats, weights: Floats, out: Floats) -> None:
 @kernel
 def _run(
     x: Floats, shared: Floats, first: Floats, context: Floats, identity: Floats, mix: Floats,
-    across: Floats, back: Floats, last: Floats, past: Floats, seen: int, out: Floats,
-) -> None:  # fmt: skip
+    across: Floats, back: Floats, last: Floats, past: Floats, seen: int,
+) -> Floats:  # fmt: skip
+    out = np.empty((len(x), last.shape[1], BANDS), np.float32)
     width, inputs = first.shape[1], x.shape[1]
     wide = np.zeros((inputs + 2 * NEIGHBOURLY, BANDS), np.float32)
     h, change = np.empty((2 * width, BANDS), np.float32), np.empty((width, BANDS), np.float32)
@@ -106,6 +107,7 @@ def _run(
             for i in range(width):
                 store(h, i * BANDS, load(h, i * BANDS, BANDS) + load(change, i * BANDS, BANDS))
         _shared(h, last, out[hop])
+    return out
 
 
 class BandStack:
@@ -121,7 +123,6 @@ class BandStack:
 
     def push(self, by_band: Floats, shared: Floats) -> Floats:
         """(hops, inputs, 16) and (hops, shared inputs) to (hops, outputs, 16)."""
-        out = np.empty((len(by_band), self._weights.last.shape[1], BANDS), np.float32)
-        _run(by_band, shared, *self._weights, self._past, self._seen, out)
+        out = _run(by_band, shared, *self._weights, self._past, self._seen)
         self._seen += len(by_band)
         return out

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator
 from contextlib import suppress
+from math import log
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,9 +14,13 @@ from earmeter_dsp.kernel_cache import KernelCache
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+Integers = NDArray[np.intp]
 
 MOST_SIZE = 1e10
 """The largest sample that float32 analysis can take: above any PCM value."""
+
+NEPERS = log(10) / 10
+"""Of power, in a dB. NumPy vectorises `exp` and `log` on more processors than powers of ten."""
 
 HOP_MS = 64
 HOP_S = HOP_MS / 1000
@@ -40,7 +45,8 @@ def kernel(function: _Function) -> _Function:
     """Compile on first use, cache on disk and run without the GIL."""
     # NaN and infinity keep their meaning, so that a kernel can look for them.
     relaxed = {"contract", "reassoc", "nsz", "arcp"}
-    compiled: Any = numba.njit(nogil=True, fastmath=relaxed, error_model="numpy")(function)
+    options: Any = {"fastmath": relaxed, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled: Any = numba.njit(nogil=True, **options)(function)
     with suppress(RuntimeError):  # neither the install nor the user's home can be written
         compiled._cache = KernelCache(function)
     KERNELS.append(compiled)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from earmeter_dsp.core import Floats, kernel
-from earmeter_dsp.lanes import WIDTH, aligned, fma, load, store
+from earmeter_dsp.lanes import LOADS_HALVES, WIDTH, aligned, fma, load, store
 
 PANEL = 32
 """Outputs are computed in whole panels of this many."""
@@ -16,11 +16,15 @@ _PAIR = 2 * WIDTH
 def packed(matrix: ArrayLike) -> Floats:
     """From (..., inputs + 1, outputs), bias last, to (..., panels, inputs + 1, PANEL).
 
-    The weights are then read in the order in which they lie in memory.
+    The weights are then read in the order in which they lie in memory. Live, that reading is most
+    of a layer's time, so weights that were stored in half precision stay so where they can.
     """
     *rows, outputs = np.shape(matrix)
     whole = np.pad(matrix, [(0, 0)] * len(rows) + [(0, -outputs % PANEL)])
-    return aligned(whole.reshape(*rows, -1, PANEL).swapaxes(-2, -3))
+    panels = whole.reshape(*rows, -1, PANEL).swapaxes(-2, -3)
+    if LOADS_HALVES and panels.dtype == np.float16:
+        return aligned(panels.view(np.uint16), np.uint16)
+    return aligned(panels)
 
 
 def named(arrays: Mapping[str, Floats], prefix: str, fields: Iterable[str]) -> list[Floats]:

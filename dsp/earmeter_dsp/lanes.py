@@ -7,10 +7,9 @@ and with single numbers.
 
 A count of lanes is a constant power of two. LLVM spreads a value over as many registers as it
 takes, so a kernel sizes its values by `WIDTH`, to fit the 16 registers of AVX2 and SSE.
-Offsets count float32 values from the start of a C-contiguous array, and are not checked.
+Offsets count values from the start of a C-contiguous array, and are not checked.
 """
 
-import math
 import operator
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -21,21 +20,21 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils, codegen
 from numba.extending import models, overload, register_model
-from numpy.typing import ArrayLike
-
-from earmeter_dsp.core import Floats
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 
-def _register_width() -> int:
+def _processor_features() -> set[str]:
     chosen = numba.config.CPU_FEATURES  # type: ignore[attr-defined]
-    features = (codegen.get_host_cpu_features() if chosen is None else chosen).split(",")
-    return 16 if "+avx512f" in features else 8 if {"+avx", "+avx2"} & set(features) else 4
+    return set((codegen.get_host_cpu_features() if chosen is None else chosen).split(","))
 
 
-WIDTH = _register_width()
+_FEATURES = _processor_features()
+WIDTH = 16 if "+avx512f" in _FEATURES else 8 if {"+avx", "+avx2"} & _FEATURES else 4
 """The lanes in one register of the processor that numba compiles for."""
+LOADS_HALVES = "+avx2" in _FEATURES and "-f16c" not in _FEATURES
+"""Whether `load` may read float16, which numba knows only by its bits, as an array of uint16."""
 
-_CACHE_LINE = 16  # float32 values
+_CACHE_LINE = 64  # bytes
 _INDEX = ir.IntType(32)
 _intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic(prefer_literal=True)
 
@@ -57,11 +56,13 @@ class _LanesModel(models.PrimitiveModel):
 
 
 def _address(context: Any, builder: Any, kind: Any, values: Any, lanes: _Lanes) -> Any:
-    if kind.dtype != types.float32 or kind.layout != "C":
+    if kind.dtype not in (types.float32, types.uint16) or kind.layout != "C":
         raise TypeError("lanes need a C-contiguous float32 array")
     array, offset, _ = values
     data = context.make_array(kind)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [offset]), lanes.vector.as_pointer())
+    stored = ir.FloatType() if kind.dtype == types.float32 else ir.HalfType()
+    vector = ir.VectorType(stored, lanes.count)
+    return builder.bitcast(builder.gep(data, [offset]), vector.as_pointer())
 
 
 def _picked(builder: Any, vector: Any, lanes: list[int]) -> Any:
@@ -104,7 +105,8 @@ def load(_: Any, array: Any, offset: Any, count: Any) -> Any:
     lanes = _Lanes(count.literal_value)
 
     def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, values, lanes), align=4)
+        address = _address(context, builder, array, values, lanes)
+        return builder.fpext(builder.load(address, align=array.dtype.bitwidth // 8), lanes.vector)
 
     return lanes(array, types.intp, count), lower
 
@@ -192,17 +194,11 @@ _define(operator.sub, ir.IRBuilder.fsub)
 _define(operator.mul, ir.IRBuilder.fmul)
 
 
-def aligned(values: ArrayLike) -> Floats:
-    """A float32 copy that starts on a cache line, so that no load of it straddles two."""
-    values = np.asarray(values)
-    out = empty(values.shape)
+def aligned(values: ArrayLike, dtype: DTypeLike = np.float32) -> NDArray[Any]:
+    """A copy that starts on a cache line, so that no load of it straddles two."""
+    values = np.asarray(values, dtype)
+    room = np.empty(values.nbytes + _CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % _CACHE_LINE
+    out = room[start : start + values.nbytes].view(dtype).reshape(values.shape)
     out[...] = values
     return out
-
-
-def empty(shape: tuple[int, ...]) -> Floats:
-    """An unfilled float32 array that starts on a cache line."""
-    size = math.prod(shape)
-    room = np.empty(size + _CACHE_LINE, np.float32)
-    start = -room.ctypes.data // room.itemsize % _CACHE_LINE
-    return room[start : start + size].reshape(shape)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from earmeter_dsp.core import Doubles, Floats, kernel
+from earmeter_dsp.fir import deal
 
 
 @kernel
@@ -22,11 +23,9 @@ def split_and_measure(block: Floats, count: int) -> tuple[Floats, Doubles]:
     The mean square is not finite if any sample is not.
     """
     channels, levels = np.empty((block.shape[1], count), np.float32), np.empty((block.shape[1], 2))
+    deal(block.ravel()[: channels.size], channels)
     for channel in range(len(channels)):
-        row = channels[channel]
-        for n in range(row.size):
-            row[n] = block[n, channel]
-        energy = 0.0
+        row, energy = channels[channel], 0.0
         for n in range(row.size):
             energy += np.float64(row[n]) ** 2
         levels[channel, 0], levels[channel, 1] = energy / row.size, peak_of(row)

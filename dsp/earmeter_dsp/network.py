@@ -1,6 +1,6 @@
 """Runs a stack of dilated causal convolutions on a stream."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,11 +22,12 @@ class StackWeights(NamedTuple):
 
 
 @kernel
-def _run(
-    x: Floats, first: Floats, mix: Floats, back: Floats, last: Floats,
-    past: Floats, seen: int, out: Floats,
-) -> None:  # fmt: skip
-    width = past.shape[2]
+def run_stack(x: Floats, state: Any) -> Floats:
+    """`Stack.push` for other kernels."""
+    first, mix, back, last, past, counter = state
+    out = np.empty((len(x), len(last) * PANEL), np.float32)
+    width, seen = past.shape[2], counter[0]
+    counter[0] += len(x)
     for start in range(0, len(x), _AT_ONCE):
         count = min(_AT_ONCE, len(x) - start)
         h, change = np.empty((count, 2 * width), np.float32), np.empty((count, width), np.float32)
@@ -49,6 +50,7 @@ def _run(
                     h[hop, i] += change[hop, i]
         rectify(h)
         dense(h, last, out[start : start + count])
+    return out
 
 
 class Stack:
@@ -56,18 +58,13 @@ class Stack:
 
     def __init__(self, weights: StackWeights) -> None:
         blocks = len(weights.mix)
-        self._weights, self._outputs = weights, len(weights.last) * PANEL
         self._past = np.zeros((blocks, 1 << blocks - 1, len(weights.first) * PANEL), np.float32)
-        self._seen = 0
+        self.state = *weights, self._past, np.zeros(1, np.intp)
 
     def reset(self) -> None:
         """Forget all audio so far."""
-        self._past[:], self._seen = 0, 0
+        self._past.fill(0)
 
     def push(self, features: Floats) -> Floats:
         """(hops, inputs) to (hops, outputs)."""
-        count = len(features)
-        out = np.empty((count, self._outputs), np.float32)
-        _run(features, *self._weights, self._past, self._seen, out)
-        self._seen += count
-        return out
+        return run_stack(features, self.state)

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from earmeter_dsp.core import Floats, kernel
+from earmeter_dsp.backlog import Backlog, hold, joined, new_backlog
+from earmeter_dsp.core import Floats, Integers, kernel
 from earmeter_dsp.fir import Decimator, decimate, decimator
 from earmeter_dsp.lanes import WIDTH, aligned, filled, fma, load, total
 
@@ -17,7 +18,6 @@ _SHARP = 0.9565, 56  # flat to 91%, and 80 dB down at 100%: SRMR's top band feel
 _SHORT = 1.0, 6  # flat to 55%, and 80 dB down from 145%
 _LEAST_ROOM = 1.8  # times the final rate, so that the short filter harms nothing that is kept
 _KAISER_BETA = 7.8
-_SPARE = np.zeros(4, np.float32)  # the most that two outputs in a row lie apart, after thinning
 _PIECE = 65536  # samples at a time, so that the work stays in the processor's cache
 _MOST_PHASES = 1024  # odd rates take the nearest earlier phase, a thousandth of a sample away
 
@@ -81,35 +81,33 @@ def _interpolate(x: Floats, phases: Floats, position: int, up: int, down: int, o
                     out[at + 1] = total(sums[1])
 
 
-class _Stage:
-    """Changes the rate by `up` / `down`. Its filter is `_SHARP` or `_SHORT`."""
+@kernel
+def _resampled(
+    samples: Floats, up: int, down: int, width: int, phases: Any, filtering: Any, backlog: Backlog,
+    position: Integers,
+) -> Floats:  # fmt: skip
+    """By `phases` or a decimator's `filtering`. numba leaves out the way that is None."""
+    x = joined(backlog, samples)
+    room = (x.size - width + 1) * up - position[0]
+    out = np.empty(max(0, -(-room // down)), np.float32)
+    if filtering is not None:
+        taps, offsets, in_runs, _, length = filtering
+        decimate(x, taps, offsets, in_runs, down, length, out)
+    if phases is not None:
+        _interpolate(x, phases, position[0], up, down, out)
+    used, position[0] = divmod(position[0] + out.size * down, up)
+    hold(backlog, x[used:])
+    return out
 
-    def __init__(self, up: int, down: int, cutoff: float, half_periods: int) -> None:
-        common = gcd(up, down)
-        self._up, self._down = up // common, down // common
-        self._phases, self._behind, self._decimator = _design(
-            self._up, self._down, cutoff, half_periods
-        )
-        self.reset()
 
-    def reset(self) -> None:
-        self._pending = np.zeros(self._behind, np.float32)
-        self._position = 0  # of the next output past _pending[0], in 1/up input samples
-
-    def push(self, samples: Floats) -> Floats:
-        x, size = (
-            np.concatenate((self._pending, samples, _SPARE)),
-            self._pending.size + samples.size,
-        )
-        room = (size - self._phases.shape[1] + 1) * self._up - self._position
-        out = np.empty(max(0, -(-room // self._down)), np.float32)
-        if self._decimator:
-            decimate(x, *self._decimator, out)
-        else:
-            _interpolate(x, self._phases, self._position, self._up, self._down, out)
-        used, self._position = divmod(self._position + out.size * self._down, self._up)
-        self._pending = x[used:size]
-        return out
+def _new_stage(up: int, down: int, cutoff: float, half_periods: int) -> tuple[Any, ...]:
+    """The state that changes the rate by `up` / `down`. Its filter is `_SHARP` or `_SHORT`."""
+    common = gcd(up, down)
+    up, down = up // common, down // common
+    phases, behind, filtering = _design(up, down, cutoff, half_periods)
+    way, width = (None, tuple(filtering)) if filtering else (phases, None), phases.shape[1]
+    position = np.zeros(1, np.intp)  # of the next output past the backlog's start, in 1/up samples
+    return up, down, width, *way, new_backlog(behind, width), position
 
 
 class Resampler:
@@ -121,19 +119,19 @@ class Resampler:
 
     def __init__(self, rate_in: int, rate_out: int) -> None:
         thinning = max(1, int(rate_in / rate_out / _LEAST_ROOM))
-        self._stages = [_Stage(1, thinning, *_SHORT)] if thinning > 1 else []
+        self._plan: list[tuple[int, int, float, int]] = [(1, thinning, *_SHORT)] * (thinning > 1)
         if rate_in != rate_out:
-            self._stages.append(_Stage(rate_out * thinning, rate_in, *_SHARP))
+            self._plan.append((rate_out * thinning, rate_in, *_SHARP))
+        self.reset()
 
     def reset(self) -> None:
         """Forget all audio so far."""
-        for stage in self._stages:
-            stage.reset()
+        self._stages = [_new_stage(*stage) for stage in self._plan]
 
     def push(self, samples: Floats) -> Floats:
         """Take samples of shape (n,) and return those that are now complete."""
         for stage in self._stages:
-            samples = stage.push(samples)
+            samples = _resampled(samples, *stage)
         return samples
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earmeter_dsp.core import Doubles, kernel
+from earmeter_dsp.core import NEPERS, Doubles, kernel
 from earmeter_dsp.spectra import MEL16
 
 USEFUL_DB = 15.0
@@ -29,7 +29,6 @@ THIRDS_HZ, THIRD_IMPORTANCE, NORMAL_SPEECH_DB, _INTERNAL_NOISE_DB, TO_EARDRUM_DB
 _SELF_MASKING_DB = 24.0  # speech masks itself like a noise this far under it
 # Octaves from the upper edge of each masking band (columns) up to each masked one (rows).
 _OCTAVES_ABOVE = 3.32 * np.log10(0.89 * THIRDS_HZ[:, None] / THIRDS_HZ)
-_NEPERS = np.log(10) / 10  # of power, in a dB
 
 # Table 1: the edges of the critical bands, and their importance.
 _EDGES_HZ = (100, 200, 300, 400, 510, 630, 770, 920, 1080, 1270, 1480, 1720, 2000, 2320, 2700,
@@ -50,17 +49,17 @@ class Audibility(NamedTuple):
 @kernel
 def _masked_db(speech_db: Doubles, noise_db: Doubles) -> Doubles:
     """Clause 4.3: each band's own noise, and the masking that spreads up to it from those below."""
-    masking = np.exp(_NEPERS * noise_db)
+    masking = np.exp(NEPERS * noise_db)
     for ear in range(len(masking)):
         for band in range(THIRDS_HZ.size):
             masker_db = max(noise_db[ear, band], speech_db[ear, band] - _SELF_MASKING_DB)
             slope_db = -80 + 0.6 * (masker_db + 10 * np.log10(THIRDS_HZ[band]) - 6.353)
             if not band:
-                masking[ear, 0] = np.exp(_NEPERS * masker_db)
+                masking[ear, 0] = np.exp(NEPERS * masker_db)
             for above in range(band + 1, THIRDS_HZ.size):
                 spread_db = masker_db + slope_db * _OCTAVES_ABOVE[above, band]
-                masking[ear, above] += np.exp(_NEPERS * spread_db)
-    return np.log(masking) / _NEPERS  # type: ignore[no-any-return]
+                masking[ear, above] += np.exp(NEPERS * spread_db)
+    return np.log(masking) / NEPERS
 
 
 def audibility(speech_db: Doubles, noise_db: Doubles, loss_db: Doubles) -> Audibility:

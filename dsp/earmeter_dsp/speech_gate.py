@@ -1,11 +1,12 @@
 """Whether one microphone hears speech, from whomever it comes."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from earmeter_dsp.core import Floats
-from earmeter_dsp.network import Stack, StackWeights
+from earmeter_dsp.core import Floats, kernel
+from earmeter_dsp.network import Stack, StackWeights, run_stack
 from earmeter_dsp.spectra import Spectra
-from earmeter_dsp.voice_features import VoiceFeatures
+from earmeter_dsp.voice_features import VoiceFeatures, voice_features
 
 STATE = 32
 _OPENS, _STAYS_OPEN = 2.0, 0.0  # log odds, chosen on the validation split
@@ -16,22 +17,36 @@ class Voice:
     """What the speech gate found in whole hops of one channel."""
 
     spectra: Spectra
-    power: Floats
-    """The power in the Mel-16 bands, shape (hops, 16)."""
-    floor: Floats
-    """The noise floor in those bands."""
-    ceiling: Floats
-    """The greatest power of the last 1.5 s."""
+    levels: Floats
+    """The power, its noise floor and its ceiling in the Mel-16 bands, shape (3, hops, 16)."""
     features: Floats
     """The input of the gate's network, shape (hops, VOICE_FEATURES)."""
     state: Floats
     """The gate's outputs, shape (hops, STATE). The first is the log odds of speech."""
+    totals: tuple[float, float]
+    """The power and the noise floor, summed over all bands and hops."""
     speech: list[bool]
 
     @property
-    def totals(self) -> tuple[float, float]:
-        """The power and the noise floor of the first hop, over all bands."""
-        return sum(self.power[0].tolist()), sum(self.floor[0].tolist())
+    def power(self) -> Floats:
+        return self.levels[0]  # type: ignore[no-any-return]
+
+    @property
+    def ceiling(self) -> Floats:
+        """The greatest power of the last 1.5 s."""
+        return self.levels[2]  # type: ignore[no-any-return]
+
+
+@kernel
+def _listen(
+    spectra: Spectra, describing: Any, stack: Any
+) -> tuple[Floats, Floats, Floats, tuple[float, float]]:
+    features, levels = voice_features(spectra, describing)
+    power = floor = 0.0
+    for hop in range(len(features)):
+        for band in range(levels.shape[2]):
+            power, floor = power + levels[0, hop, band], floor + levels[1, hop, band]
+    return levels, features, run_stack(features, stack), (power, floor)
 
 
 class SpeechGate:
@@ -46,9 +61,9 @@ class SpeechGate:
         self._open = False
 
     def push(self, spectra: Spectra) -> Voice:
-        features, levels = self._features.push(spectra)
-        state, speech = self._stack.push(features), []
-        for odds in state[:, 0].tolist():
-            self._open = odds > (_STAYS_OPEN if self._open else _OPENS)
+        levels, features, state, totals = _listen(spectra, self._features.state, self._stack.state)
+        speech = []
+        for hop in range(len(state)):
+            self._open = state.item(hop, 0) > (_STAYS_OPEN if self._open else _OPENS)
             speech.append(self._open)
-        return Voice(spectra, levels[0], levels[1], levels[2], features, state, speech)
+        return Voice(spectra, levels, features, state, totals, speech)

@@ -1,5 +1,7 @@
 """What the network sees of one channel in each hop. None of it depends on the gain."""
 
+from typing import Any
+
 import numpy as np
 
 from earmeter_dsp.core import Floats, kernel
@@ -118,10 +120,13 @@ def _harmonics(spectra: Spectra, templates: Floats, steady: Floats, out: Floats)
 
 
 @kernel
-def _features(
-    spectra: Spectra, weights: Floats, templates: Floats, seen: int, smooth: Floats,
-    extremes: Floats, usual: Floats, steady: Floats, out: Floats, by_hop: Floats,
-) -> None:  # fmt: skip
+def voice_features(spectra: Spectra, state: Any) -> tuple[Floats, Floats]:
+    """`VoiceFeatures.push` for other kernels."""
+    weights, templates, smooth, extremes, usual, steady, counter = state
+    count, seen = len(spectra) // FRAMES_PER_HOP, counter[0]
+    counter[0] += count
+    out = np.empty((count, VOICE_FEATURES), np.float32)
+    by_hop = np.empty((3, count, _BANDS), np.float32)
     power = np.empty((len(spectra), _BANDS), np.float32)
     bin_power = np.empty(_ALL_BINS, np.float32)
     for frame in range(len(spectra)):
@@ -149,6 +154,7 @@ def _features(
                 hop * _BANDS,
                 load(tracked[side], (first + FRAMES_PER_HOP - 1) * _BANDS, _BANDS),
             )
+    return out, by_hop
 
 
 class VoiceFeatures:
@@ -157,15 +163,10 @@ class VoiceFeatures:
 
     def reset(self) -> None:
         """Forget all audio so far."""
-        self._seen = 0
         usual, steady = np.zeros(_BANDS, np.float32), np.zeros(_BINS, np.float32)
-        self._state = (*fresh_state(_BANDS), usual, steady)
+        memory = *fresh_state(_BANDS), usual, steady, np.zeros(1, np.intp)
+        self.state = MEL16.weights, _PITCH_TEMPLATES, *memory
 
     def push(self, spectra: Spectra) -> tuple[Floats, Floats]:
         """From whole hops, their features and their Mel-16 power, floor and ceiling."""
-        count = len(spectra) // FRAMES_PER_HOP
-        out = np.empty((count, VOICE_FEATURES), np.float32)
-        by_hop = np.empty((3, count, _BANDS), np.float32)
-        _features(spectra, MEL16.weights, _PITCH_TEMPLATES, self._seen, *self._state, out, by_hop)
-        self._seen += count
-        return out, by_hop
+        return voice_features(spectra, self.state)

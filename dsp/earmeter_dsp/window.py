@@ -21,36 +21,34 @@ def split_windows(rows: Floats) -> list[Floats]:
 
 
 class RollingWindow:
-    """A ring buffer of the newest `capacity` rows that are at most `max_age` hops old."""
+    """The newest `capacity` rows that are at most `max_age` hops old."""
 
     def __init__(self, capacity: int, max_age: int) -> None:
         self._rows = np.zeros(0, np.float32)
         self._born = [0] * capacity
         self._capacity, self._max_age = capacity, max_age
-        self._now = self._added = 0
+        self._now = self._end = 0
         self.count = 0
         """Of the rows that it holds."""
 
     @property
     def rows(self) -> Floats:
         """Oldest first; a view that the next step changes."""
-        first = (self._added - self.count) % self._capacity
-        return self._rows[first : first + self.count]
+        return self._rows[self._end - self.count : self._end]
 
     def step(self, row: Floats | None) -> None:
         """Let one hop pass, and keep its row if it has one."""
         self._now += 1
+        capacity, end = self._capacity, self._end
         if row is not None:
-            if not self._added:
-                # Each row is written twice, so that the newest are always one contiguous slice.
-                self._rows = np.zeros((2 * self._capacity, *row.shape), np.float32)
-            slot = self._added % self._capacity
-            self._rows[slot] = self._rows[slot + self._capacity] = row
-            self._born[slot] = self._now
-            self._added += 1
-            self.count += self.count < self._capacity
-        oldest = self._born[(self._added - self.count) % self._capacity]
-        if self.count and self._now - oldest >= self._max_age:
+            if not end:
+                self._rows = np.zeros((2 * capacity, *row.shape), np.float32)
+            elif end == 2 * capacity:  # so that the newest rows are always one contiguous slice
+                self._rows[:capacity], end = self._rows[capacity:], capacity
+            self._rows[end], self._born[end % capacity] = row, self._now
+            self._end = end = end + 1
+            self.count += self.count < capacity
+        if self.count and self._now - self._born[(end - self.count) % capacity] >= self._max_age:
             self.count -= 1
 
     def reset(self) -> None:

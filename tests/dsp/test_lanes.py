@@ -36,9 +36,9 @@ def test_a_decimator_keeps_every_so_many_outputs_of_its_filter(down, length, cou
     np.testing.assert_allclose(out, np.correlate(x, taps)[::down], atol=2e-4)
 
 
-@given(st.integers(1, 11), st.integers(1, 70), st.integers(1, 70))
-def test_a_dense_layer_gives_a_row_the_same_alone_and_among_others(rows, inputs, outputs):
-    x, matrix = noise(rows, inputs), noise(inputs + 1, outputs)
+@given(st.integers(1, 11), st.integers(1, 70), st.integers(1, 70), st.sampled_from("fe"))
+def test_a_dense_layer_gives_a_row_the_same_alone_and_among_others(rows, inputs, outputs, stored):
+    x, matrix = noise(rows, inputs), noise(inputs + 1, outputs).astype(stored)
     weights = packed(matrix)
     together, alone = np.empty((2, rows, -(-outputs // 32) * 32), np.float32)
     dense(x, weights, together)

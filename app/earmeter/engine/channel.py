@@ -13,7 +13,6 @@ from earmeter_dsp.levels import plain_offset
 from earmeter_dsp.resample import Resampler
 from earmeter_dsp.spectra import BIN_HZ, FRAMES_PER_HOP, HOP, RATE_HZ, ShortTimeSpectra, Spectra
 from earmeter_dsp.speech_gate import SpeechGate
-from earmeter_dsp.srmr.envelopes import Envelopes
 from earmeter_dsp.srmr.metric import Metric
 from earmeter_dsp.srmr.modulation import ModulationEnergy
 
@@ -30,15 +29,18 @@ class _Channel:
     ) -> None:
         self._rate, self._wearer_only = sample_rate, wearer_only
         banks = {filterbank_of(n, source_rate or sample_rate) for n in needs if type(n) is Metric}
-        self._envelopes = {rate: Envelopes(rate) for rate, _ in banks}
-        self._energies = {bank: ModulationEnergy(*bank) for bank in banks}
+        self._banks = {rate: [bank for bank in banks if bank[0] == rate] for rate, _ in banks}
+        self._energies = {
+            rate: ModulationEnergy(rate, *(top_hz for _, top_hz in own))
+            for rate, own in self._banks.items()
+        }
         speech = "speech" in needs or "earpiece" in needs
         self.needs_spectra = speech or "spectra" in needs
         self._gate = SpeechGate(talker_weights().gate) if speech else None
         self._frames = SpeechFrames(wearer_only) if speech else None
         self._activity = SpeechActivity(wearer_only) if "activity" in needs else None
         self._in_hops = "samples" in needs
-        rates = set(self._envelopes)
+        rates = set(self._energies)
         if self.needs_spectra or self._in_hops or "audio" in needs:
             rates.add(RATE_HZ)
         self._resamplers = {rate: Resampler(sample_rate, rate) for rate in rates}
@@ -48,11 +50,7 @@ class _Channel:
 
     def reset(self) -> None:
         """Forget all audio so far."""
-        banks: tuple[Any, ...] = (
-            *self._resamplers.values(),
-            *self._envelopes.values(),
-            *self._energies.values(),
-        )
+        banks: tuple[Any, ...] = (*self._resamplers.values(), *self._energies.values())
         for stage in (*banks, self._gate, self._frames, self._activity):
             if stage:
                 stage.reset()
@@ -69,15 +67,15 @@ class _Channel:
             samples = samples - np.float32(self.offset)
         if missing:
             samples = np.concatenate((samples, np.zeros(missing, np.float32)))
-        hops, envelopes = Hops(count), {}
+        hops = Hops(count)
         for rate, resampler in self._resamplers.items():
             audio = resampler.push(samples)
             if rate == RATE_HZ:
                 hops.audio = audio
-            if rate in self._envelopes:
-                envelopes[rate] = self._envelopes[rate].push(audio)
-        if envelopes:
-            hops.modulation = {b: one.push(envelopes[b[0]]) for b, one in self._energies.items()}
+            if rate in self._energies:
+                frames = self._energies[rate].push(audio)
+                for number, bank in enumerate(self._banks[rate]):
+                    hops.modulation[bank] = frames[number]
         if self._in_hops:
             x = np.concatenate((self._pending, hops.audio))
             hops.samples, self._pending = x[: count * HOP].reshape(count, HOP), x[count * HOP :]

@@ -6,7 +6,6 @@ from earmeter.measures.hops import Fit
 from earmeter.settings.rig import ROLES, outer_of
 from earmeter_dsp.headset.earpiece import EarpieceAnalysis
 from earmeter_dsp.headset.seal import SealWatch
-from earmeter_dsp.headset.talker import Talker
 
 
 class FitCheck:
@@ -22,8 +21,8 @@ class FitCheck:
     def push(self, earpiece: EarpieceAnalysis) -> list[Fit]:
         """The fit after each hop."""
         watch, fits = self._watch, []
-        for hop, talker in enumerate(earpiece.detection.talkers):
-            seal = watch.step(earpiece.leak.octaves[hop], talker is Talker.WEARER)
+        for hop, speaking in enumerate(earpiece.wearer):
+            seal = watch.step(earpiece.leak.octaves[hop], speaking)
             warnings: tuple[str, ...] = ()
             if earpiece.detection.swapped[hop]:
                 warnings = (f"the microphones of {self._name} look swapped",)

@@ -23,7 +23,7 @@ from earmeter_dsp.headset.own_voice import (
     snr_rows,
 )
 from earmeter_dsp.headset.seal import Seal
-from earmeter_dsp.window import split_windows
+from earmeter_dsp.window import FULL_WINDOW, split_windows
 
 UNCALIBRATED = "uncalibrated"
 """The note on an attenuation that is off by the unknown difference of two microphones' gains."""
@@ -113,7 +113,7 @@ class InEarSnr(_EarpieceMeasure):
         return channels[0].speech
 
     def score(self, rows: Floats) -> float | None:
-        return self._over(split_windows(rows))
+        return self._over(split_windows(rows)) if len(rows) > FULL_WINDOW else self._of_window(rows)
 
     def score_recording(self, rows: KeptRows) -> float | None:
         return self._over(rows.windows()) if len(rows) >= hops(1) else None
@@ -124,12 +124,14 @@ class InEarSnr(_EarpieceMeasure):
         return (score,)
 
     def _over(self, windows: Iterable[Floats]) -> float | None:
+        snrs_db = [db for window in windows if (db := self._of_window(window)) is not None]
+        return median(snrs_db) if snrs_db else None
+
+    def _of_window(self, rows: Floats) -> float | None:
         if (first := self._first_gains) is None:
             return None
-        return median(
-            in_ear_snr_db(w, first if isnan(w.item(-1, LEAK_GAIN, 0)) else w[-1, LEAK_GAIN])
-            for w in windows
-        )
+        unmeasured = isnan(rows.item(-1, LEAK_GAIN, 0))
+        return in_ear_snr_db(rows, first if unmeasured else rows[-1, LEAK_GAIN])
 
 
 @dataclass(frozen=True, slots=True)

@@ -71,10 +71,7 @@ class Srmr(Measure):
         return rows
 
     def score_recording(self, rows: KeptRows) -> Ratio:
-        frames = self.frames(rows)
-        return self._scorer.over(
-            lambda: (chunk.reshape(-1, BANDS * MODULATION_BANDS) for chunk in frames.chunks())
-        )
+        return self._scorer.over(self.frames(rows).chunks)
 
     def packed(self, detail: Ratio) -> NDArray[np.uint8]:
         energies, out = detail.spectrum.ravel(), np.empty(BANDS * MODULATION_BANDS + 1, np.uint8)

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from earmeter_dsp.core import Doubles, Flags, Floats
+from earmeter_dsp.core import NEPERS, Doubles, Flags, Floats
 from earmeter_dsp.spectra import FRAMES_PER_HOP, Bands, Spectra, cross_products
 
 SNR_LIMIT_DB = 35.0
@@ -48,7 +48,7 @@ def frame_snrs_db(speech: Floats, noise: Floats) -> Floats:
     level = _with_mixdown(speech.mean(axis=(0, 1)))
     least = np.float32(_LEAST_NOISE) * level.max() + np.float32(1e-30)
     masker = _with_mixdown(noise.reshape(-1, *noise.shape[2:]))
-    return np.asarray(10 * (np.log10(level + least * 1e-4) - np.log10(masker + least)))
+    return np.asarray((np.log(level + least * 1e-4) - np.log(masker + least)) / NEPERS)
 
 
 EARS, BETTER_EAR, BANDWISE_BETTER_EAR, MONO = slice(0, 2), 2, 3, 4

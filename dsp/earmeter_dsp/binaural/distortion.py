@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from earmeter_dsp.binaural.envelopes import SpeechEnvelopes, modulation_transfer
-from earmeter_dsp.core import Doubles, Floats
+from earmeter_dsp.core import NEPERS, Doubles, Floats
 from earmeter_dsp.sii import IMPORTANCE, USEFUL_DB
 from earmeter_dsp.spectra import MEL16
 
@@ -74,7 +74,7 @@ def kept_modulation(transfer: Doubles) -> Doubles:
 
 
 def _lost(kept: Doubles) -> Doubles:
-    return np.clip(1 - kept - _UNNOTICED_LOSS, 0, 0.99)
+    return np.asarray(np.minimum(np.maximum(1 - _UNNOTICED_LOSS - kept, 0), 0.99))
 
 
 def cost_db(kept: Doubles) -> Floats:
@@ -90,7 +90,7 @@ def smeared_db(snr_db: Floats, kept: Doubles) -> Floats:
     if not (lost := _lost(kept).astype(np.float32)).any():
         return snr_db
     floor = (lost / (1 - lost)) ** 3 * np.float32(10 ** (-_CEILING_DB / 10))
-    return np.asarray(-10 * np.log10(10 ** ((cost_db(kept) - snr_db) / 10) + floor))
+    return np.asarray(np.log(np.exp(NEPERS * (cost_db(kept) - snr_db)) + floor) / -NEPERS)
 
 
 def kept_at_ceiling(snr_db: Doubles) -> Doubles:
@@ -114,7 +114,7 @@ def _muted_share(speech: Floats, mixture: Floats) -> Doubles:
 
     A gate that follows a fluctuating noise leaves deep dips, but no speech to be heard in them.
     """
-    strong = speech > np.median(speech, axis=1, keepdims=True)
+    strong = speech > np.sort(speech, axis=1)[:, (speech.shape[1] - 1) // 2, None]
     muted = 2 * np.mean(strong & (mixture < _MUTED * speech), axis=1)
     return np.asarray(muted @ IMPORTANCE)[:, None]
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from earmeter_dsp.binaural.band_snr import bandwise_better_ear, frame_snrs_db
 from earmeter_dsp.binaural.distortion import UNHARMED, Processing, smeared_db
-from earmeter_dsp.core import Doubles, Floats
+from earmeter_dsp.core import NEPERS, Doubles, Floats
 from earmeter_dsp.sii import IMPORTANCE, USEFUL_DB
 from earmeter_dsp.spectra import FRAMES_PER_HOP, MEL16
 
@@ -35,12 +35,13 @@ OFFSET_DB = 0.7
 
 def unmasking_db(speech: Floats, noise: Floats) -> Doubles:
     """The binaural masking level difference in each hop and band, from moments."""
-    padded = np.pad(
-        noise.sum(axis=1, dtype=np.float64), ((_COHERENCE_HOPS // 2,) * 2, (0, 0), (0, 0))
-    )
-    recent = np.sum([padded[shift : shift + len(noise)] for shift in range(_COHERENCE_HOPS)], 0)
-    left, right, real, imaginary = np.moveaxis(recent, 1, 0)
-    coherence = np.minimum(np.hypot(real, imaginary) / np.sqrt(left * right + 1e-60), 1)
+    by_hop = noise.sum(axis=1, dtype=np.float64)
+    recent = by_hop.copy()
+    for shift in range(1, _COHERENCE_HOPS // 2 + 1):
+        recent[shift:] += by_hop[:-shift]
+        recent[:-shift] += by_hop[shift:]
+    left, right, real, imaginary = recent.swapaxes(0, 1)
+    coherence = np.minimum(np.sqrt((real**2 + imaginary**2) / (left * right + 1e-60)), 1)
     talker = speech.mean(axis=(0, 1))
     apart = np.arctan2(talker[3], talker[2]) - np.arctan2(imaginary, real)
     return np.asarray(
@@ -56,9 +57,8 @@ def modulation_masking_db(snr_db: Floats) -> Floats:
     earned is taken back, and charged once more.
     """
     own = snr_db - (snr_db @ IMPORTANCE)[..., None]
-    credit = own.mean(axis=-2) + 10 * np.log10(
-        np.exp(own * np.float32(-np.log(10) / 10)).mean(axis=-2)
-    )
+    mean = np.full(own.shape[-2], 1 / own.shape[-2], np.float32)
+    credit = mean @ own + np.log(mean @ np.exp(-NEPERS * own)) / NEPERS
     return np.asarray(np.minimum(2 * credit, _MOST_MODULATION_MASKING_DB))
 
 

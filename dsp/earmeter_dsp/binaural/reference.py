@@ -32,14 +32,15 @@ _ALONE, _IN_COMPANY = 3.5, 1.4  # times the fit's noise, for a bin to be kept
 
 def _quietness(residual: Floats) -> Steps[Floats]:
     """Weights that lean on the dips of a fluctuating noise."""
-    weights = power_of(stft(residual, FRAME))
-    for ear in weights:
+    weights = np.empty((len(residual), residual.shape[1] // STEP + 1, STEP + 1), np.float32)
+    for ear, own in zip(residual, weights, strict=True):
         yield
-        ear[:] = uniform_filter(ear, (3, 7), float)
+        own[:] = uniform_filter(power_of(stft(ear[None], FRAME)[0]), (3, 7), float)
     yield
     weights.clip(0, out=weights)
     usual = np.quantile(weights[:, ::3], 0.25, axis=1, keepdims=True)
-    return np.asarray(1 / (weights + (usual + 1e-6 * weights.mean() + 1e-9)), np.float32)
+    weights += usual + 1e-6 * weights.mean() + 1e-9
+    return np.asarray(np.reciprocal(weights, out=weights))
 
 
 def _denoised(taps: Floats) -> Floats:
@@ -62,7 +63,7 @@ class Path:
     taps: Floats
     heard: int
     """How many samples it was fitted to."""
-    _responses: dict[int, Spectra] = field(default_factory=dict, repr=False)
+    _responses: dict[tuple[int, int], Spectra] = field(default_factory=dict, repr=False)
 
     def latest(self, heard: Floats, size: int) -> Floats:
         """The last speech, noise and dry speech in a reference and two ears, as five rows."""
@@ -78,11 +79,18 @@ class Path:
     def speech(self, reference: Floats, start: int, end: int) -> Floats:
         """The talker at the ears from sample `start` to `end`, shape (2, end - start)."""
         source = segment(reference, start - self.delay - _LATE + 1, end - self.delay + _EARLY)
-        size = fft.next_fast_len(source.size, real=True)
-        if size not in self._responses:
-            self._responses[size] = fft.rfft(self.taps, size)
-        full = fft.irfft(fft.rfft(source, size) * self._responses[size], size)
-        return np.asarray(full[:, self.taps.shape[1] - 1 : source.size])
+        # For a short stretch, the taps are cut into four parts, which SciPy transforms at once.
+        parts = 4 if end - start < _LATE else 1
+        length = (_EARLY + _LATE) // parts
+        span = end - start + length - 1
+        size = fft.next_fast_len(span, real=True)
+        if (parts, size) not in self._responses:
+            self._responses[parts, size] = fft.rfft(self.taps.reshape(2, parts, -1)[:, ::-1], size)
+        pieces = np.zeros((parts, size), np.float32)
+        for part in range(parts):
+            pieces[part, :span] = source[part * length : part * length + span]
+        full = fft.irfft(np.add.reduce(fft.rfft(pieces) * self._responses[parts, size], 1), size)
+        return np.asarray(full[:, length - 1 : span])
 
 
 def _spoken_steps(reference: Floats) -> NDArray[np.intp]:

@@ -1,9 +1,11 @@
 """Runs processors in a row: it moves their parameters smoothly, and bypasses one that fails."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
+from earmeter_dsp.backlog import pair_after
 from earmeter_dsp.core import MOST_SIZE, Floats
 from earmeter_dsp.enhance.lining_up import LiningUp
 from earmeter_dsp.enhance.own_rate import OwnRate, Treble
@@ -43,7 +45,7 @@ class Stage:
         }
         self.fault: str | None = None
         self._in_words = in_words
-        self._make, self._guard = make, guard or (lambda work, _: work())
+        self._make, self._guard = make, guard
         self._processor: Processor | None = None
         self._now, self._wet, self._glide_left = dict(self.values), self.values["on"], 0
         self._as_read: dict[str, float | str] = {}
@@ -63,15 +65,15 @@ class Stage:
         self._heard = heard if self._follows else None
         dry, aligned = inner, outer
         if self.delay:
-            delayed = np.concatenate((self._past, (inner, outer)), axis=1)
-            self._past = delayed[:, inner.size :]
+            self._past = delayed = pair_after(self._past, self.delay, inner, outer)
             dry, aligned = delayed[0, : inner.size], delayed[1, : inner.size]
         on = self.values["on"]
         if self.fault or (self._wet <= 0 and not on):
             self._rest(inner, outer)
             return dry, aligned
         try:
-            wet = self._guard(lambda: self._work(inner, outer), inner.size)
+            work = partial(self._work, inner, outer)
+            wet = self._guard(work, inner.size) if self._guard else work()
         except FaultError as fault:
             self.fault = str(fault)
             return dry, aligned
@@ -95,15 +97,15 @@ class Stage:
 
     def _run(self, inner: Floats, outer: Floats) -> Floats:
         """At the processor's own rate. It may change the copies that it is given."""
-        inner, outer, out, done = inner.copy(), outer.copy(), np.empty_like(inner), 0
-        while done < out.size:
-            size = out.size - done
-            if self._glide_left:
-                size = self._frame or min(_GLIDE_STEP * self.rate_hz // RATE_HZ, size)
+        parts, done = [], 0
+        while done < inner.size:
+            size = self._frame or inner.size - done
+            if self._glide_left and not self._frame:
+                size = min(_GLIDE_STEP * self.rate_hz // RATE_HZ, size)
             self._advance(size)
-            part = slice(done, done + size)
-            self._call(inner[part], outer[part], out[part])
-            done += size
+            start, done = done, done + size
+            parts.append(self._call(inner[start:done].copy(), outer[start:done].copy()))
+        out = parts[0] if len(parts) == 1 else np.concatenate(parts)
         if not peak_of(out) <= MOST_SIZE:
             raise FaultError("it returned NaN" if np.isnan(out).any() else "its output overflowed")
         return out
@@ -122,25 +124,21 @@ class Stage:
             self._as_read[name] = p.as_read(self._now[name])
         self._glide_left = left - size
 
-    def _call(self, inner: Floats, outer: Floats, out: Floats) -> None:
-        """With the present values, frame by frame."""
-        size = self._frame or inner.size
+    def _call(self, inner: Floats, outer: Floats) -> Floats:
+        """With the present values."""
+        size = inner.size
         try:
             processor = self._processor = self._processor or self._make()
             vars(processor).update(self._as_read)
             if self._heard:
                 processor.follow(self._heard)
                 self._heard = None
-            for start in range(0, inner.size, size):
-                frame = slice(start, start + size)
-                made = np.asarray(processor.process(inner[frame], outer[frame]), np.float32)
-                if made.shape != (size,):
-                    raise FaultError(f"it returned shape {made.shape} for {size} samples")
-                out[frame] = made
-        except FaultError:
-            raise
+            made = np.array(processor.process(inner, outer), np.float32)
         except (Exception, SystemExit) as error:
             raise FaultError(f"it raised {self._in_words(error)}") from None
+        if made.shape != (size,):
+            raise FaultError(f"it returned shape {made.shape} for {size} samples")
+        return made
 
 
 class Chain:

@@ -1,24 +1,38 @@
 """An FIR filter whose response changes with every hop."""
 
+from typing import Any
+
 import numpy as np
 
-from earmeter_dsp.core import Floats, kernel
+from earmeter_dsp.backlog import hold, joined, new_backlog
+from earmeter_dsp.core import Floats, Integers, kernel
 from earmeter_dsp.fir import BATCH, arranged, correlate
-from earmeter_dsp.headset.delay import Integers
 from earmeter_dsp.spectra import FRAME, HOP
 
 _TAPS = 256
 _OFFSETS, _IN_RUNS = arranged(np.arange(_TAPS))
-_SPARE = np.zeros(BATCH, np.float32)  # which the last batch may read
+
+
+def new_filter(lead: int) -> Any:
+    """Its output lags by `lead` samples, so a response may start that long before zero."""
+    lags = _TAPS - 1 - lead - _OFFSETS
+    edges = np.minimum((lags + lead + 1) / 16, (_TAPS - lead - lags) / 128).clip(0, 1)
+    taper = np.sin(np.pi / 2 * edges, dtype=np.float32) ** 2
+    taps, since = np.zeros((2, _TAPS), np.float32), np.zeros(1, np.intp)
+    return lead, lags % FRAME, taper, new_backlog(_TAPS - 1), taps, since
 
 
 @kernel
-def _filter(
-    x: Floats, responses: Floats, places: Integers, taper: Floats, starts: Integers, since: int,
-    taps: Floats, out: Floats,
-) -> None:  # fmt: skip
-    """From each start it fades over a hop to the new `taps`. The last start was `since` ago."""
-    sums, done = np.zeros((2, HOP), np.float32), 0
+def filtered(
+    samples: Floats, responses: Floats, starts: Integers, state: Any
+) -> tuple[Floats, Floats]:
+    """The samples through a `new_filter`, and merely delayed.
+
+    Each impulse response is circular, of `FRAME` samples, and fades in over a hop from its start.
+    """
+    lead, places, taper, backlog, taps, since_last_start = state
+    x, out = joined(backlog, samples), np.empty(samples.size, np.float32)
+    sums, done, since = np.empty((2, HOP), np.float32), 0, since_last_start[0]
     for change in range(starts.size + 1):
         end = starts[change] if change < starts.size else out.size
         while done < end:
@@ -27,35 +41,15 @@ def _filter(
                 correlate(
                     x, done, taps[age], _OFFSETS, _IN_RUNS, sums[age, : -(-count // BATCH) * BATCH]
                 )
-            old, new, target = sums[0], sums[1], out[done:]
+            old, new, target, risen = sums[0], sums[1], out[done:], np.float32(since / HOP)
             for n in range(count):
-                target[n] = old[n] + np.float32(min(since + n, HOP) / HOP) * (new[n] - old[n])
+                share = risen + np.float32(np.int32(n)) / np.float32(HOP)
+                target[n] = old[n] + (share if share < 1 else np.float32(1)) * (new[n] - old[n])
             done, since = done + count, since + count
         if change < starts.size:
             since = 0
             for k in range(_TAPS):
                 taps[0, k], taps[1, k] = taps[1, k], responses[change, places[k]] * taper[k]
-
-
-class ChangingFilter:
-    """Its output lags by `lead` samples, so a response may start that long before zero."""
-
-    def __init__(self, lead: int) -> None:
-        lags = _TAPS - 1 - lead - _OFFSETS
-        edges = np.minimum((lags + lead + 1) / 16, (_TAPS - lead - lags) / 128).clip(0, 1)
-        self._taper = np.sin(np.pi / 2 * edges, dtype=np.float32) ** 2
-        self._places, self._lead = lags % FRAME, lead
-        self._past = np.zeros(_TAPS - 1, np.float32)
-        self._taps, self._since = np.zeros((2, _TAPS), np.float32), 0
-
-    def push(self, samples: Floats, responses: Floats, starts: Integers) -> tuple[Floats, Floats]:
-        """The samples filtered, and merely delayed.
-
-        Each impulse response is circular, of `FRAME` samples, and comes in from its start on.
-        """
-        size, first = samples.size, _TAPS - 1 - self._lead
-        x, out = np.concatenate((self._past, samples, _SPARE)), np.empty(size, np.float32)
-        _filter(x, responses, self._places, self._taper, starts, self._since, self._taps, out)
-        self._past = x[size:-BATCH]
-        self._since = size - starts.item(-1) if starts.size else min(self._since + size, HOP)
-        return out, x[first : first + size]
+    since_last_start[0] = since
+    hold(backlog, x[out.size :])
+    return out, x[_TAPS - 1 - lead :][: out.size]

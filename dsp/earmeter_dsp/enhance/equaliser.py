@@ -3,6 +3,7 @@
 Both are trapezoidal state-variable filters, which stay quiet while their settings move.
 """
 
+from functools import lru_cache
 from math import pi, sqrt, tan
 
 import numpy as np
@@ -67,15 +68,24 @@ class Equaliser(Processor):
         self._states = list(np.zeros((3, 2)))
 
     def process(self, inner: Floats, outer: Floats) -> Floats:
-        b, m, t = (10 ** (db / 40) for db in (self.bass_db, self.middle_db, self.treble_db))
-        sections = (
-            _section(_BASS_HZ, _FLAT, (1, _FLAT * (b - 1), b * b - 1), 1 / sqrt(b)),
-            _section(self.centre_hz, 1 / m, (1, m - 1 / m, 0)),
-            _section(_TREBLE_HZ, _FLAT, (t * t, _FLAT * (1 - t) * t, 1 - t * t), sqrt(t)),
-        )
-        for section, gain, state in zip(sections, (b, m, t), self._states, strict=True):
-            if gain == 1:
-                state.fill(0)
-            else:
+        sections = _sections(self.bass_db, self.middle_db, self.centre_hz, self.treble_db)
+        for section, state in zip(sections, self._states, strict=True):
+            if section:
                 inner = _filter(inner, section, state)
+            else:
+                state.fill(0)
         return inner
+
+
+@lru_cache(maxsize=8)
+def _sections(
+    bass_db: float, middle_db: float, centre_hz: float, treble_db: float
+) -> list[tuple[float, ...]]:
+    """One that would change nothing is empty."""
+    b, m, t = gains = [10 ** (db / 40) for db in (bass_db, middle_db, treble_db)]
+    sections = (
+        _section(_BASS_HZ, _FLAT, (1, _FLAT * (b - 1), b * b - 1), 1 / sqrt(b)),
+        _section(centre_hz, 1 / m, (1, m - 1 / m, 0)),
+        _section(_TREBLE_HZ, _FLAT, (t * t, _FLAT * (1 - t) * t, 1 - t * t), sqrt(t)),
+    )
+    return [() if gain == 1 else section for section, gain in zip(sections, gains, strict=True)]

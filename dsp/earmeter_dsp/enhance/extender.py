@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from earmeter_dsp.backlog import Backlog, hold, joined, new_backlog
 from earmeter_dsp.core import Floats, kernel
 from earmeter_dsp.dense import PANEL, dense, packed
 from earmeter_dsp.enhance.extender_features import (
@@ -50,6 +51,19 @@ def log_gains(said: Any) -> Any:
     """From the network's output in NumPy or JAX, those three for each band: (..., 3, BANDS)."""
     gains = said.__array_namespace__().minimum(3 * said + _USUAL, _MOST)
     return gains.reshape(*said.shape[:-1], 3, BANDS)
+
+
+@kernel
+def _sources(inner: Floats, outer: Floats, outer_gain: float, backlogs: Any) -> Floats:
+    """The samples of all whole frames: each microphone, and the inner one rectified."""
+    inside, outside = joined(backlogs[0], inner), joined(backlogs[1], outer)
+    whole = (inside.size - STEP - 1) // STEP * STEP
+    x = np.empty((3, whole + STEP + 1), np.float32)
+    for n in range(x.shape[1]):
+        x[0, n], x[1, n], x[2, n] = inside[n], np.float32(outer_gain) * outside[n], abs(inside[n])
+    hold(backlogs[0], inside[whole:])
+    hold(backlogs[1], outside[whole:])
+    return x
 
 
 @kernel
@@ -103,8 +117,8 @@ def _mix(
 
 
 @kernel
-def _overlap(frames: Floats, tail: Floats, last: Floats) -> Floats:
-    """Window, overlap and add, then undo the emphasis."""
+def _overlap(frames: Floats, size: int, tail: Floats, last: Floats, ready: Backlog) -> Floats:
+    """Window, overlap and add, then undo the emphasis. All past `size` samples stays `ready`."""
     out, value = np.empty(len(frames) * STEP, np.float32), last[0]
     for frame in range(len(frames)):
         for n in range(STEP):
@@ -112,8 +126,9 @@ def _overlap(frames: Floats, tail: Floats, last: Floats) -> Floats:
             tail[n] = frames[frame, STEP + n] * WINDOW[STEP + n]
             out[frame * STEP + n] = value
         value = value if abs(value) > 1e-20 else np.float32(0)
-    last[0] = value
-    return out
+    last[0], out = value, joined(ready, out)
+    hold(ready, out[size:])
+    return out[:size]
 
 
 class Extender(Processor):
@@ -132,24 +147,16 @@ class Extender(Processor):
         # Narrow-band speech ends at 3.4 kHz (ITU-T G.712), and new sound must not lie past that.
         self._edge_hz = 0.425 * source_rate_hz
         self._features, self._stack = ExtenderFeatures(), Stack(weights)
-        self._pending = np.zeros((2, STEP + 1), np.float32)
-        self._ready, self._tail = np.zeros((2, STEP), np.float32)
-        self._last, self._frames = np.zeros(1, np.float32), 0
+        self._pending = new_backlog(STEP + 1, FRAME), new_backlog(STEP + 1, FRAME)
+        self._made = np.zeros(STEP, np.float32), np.zeros(1, np.float32), new_backlog(STEP)
+        self._frames = 0
 
     def process(self, inner: Floats, outer: Floats) -> Floats:
-        x = np.concatenate((self._pending, (inner, outer)), axis=1)
-        whole = (x.shape[1] - STEP - 1) // STEP * STEP
-        self._pending, ready = x[:, whole:], self._ready
-        if whole:
-            frames = np.fft.irfft(self._extended(x[:, : whole + STEP + 1]), norm="forward")
-            ready = np.concatenate(
-                (ready, _overlap(np.asarray(frames, np.float32), self._tail, self._last))
-            )
-        self._ready = ready[inner.size :]
-        return ready[: inner.size]
+        spectra = emphasised_spectra(_sources(inner, outer, float(self.outer), self._pending))
+        frames = np.fft.irfft(self._extended(spectra), norm="forward")
+        return _overlap(np.asarray(frames, np.float32), inner.size, *self._made)
 
-    def _extended(self, x: Floats) -> Spectra:
-        spectra = emphasised_spectra(np.array((x[0], x[1] * np.float32(self.outer), np.abs(x[0]))))
+    def _extended(self, spectra: Spectra) -> Spectra:
         described = self._features.push(band_power(spectra[0]), band_power(spectra[1]))
         exponents, factors = _shaping(self.from_hz, self.gain_db, self._edge_hz)
         said = np.maximum(log_gains(self._stack.push(described.features)), -30)

@@ -1,10 +1,12 @@
 """The canceller's signal path: the filters that make its correction, and the limit on that."""
 
+from typing import Any
+
 import numpy as np
 
-from earmeter_dsp.core import Doubles, Floats, kernel
-from earmeter_dsp.enhance.changing_filter import ChangingFilter
-from earmeter_dsp.headset.delay import Integers
+from earmeter_dsp.backlog import hold, joined, new_backlog
+from earmeter_dsp.core import Doubles, Floats, Integers, kernel
+from earmeter_dsp.enhance.changing_filter import filtered, new_filter
 from earmeter_dsp.headset.leak import FIRST_BIN
 from earmeter_dsp.spectra import BIN_HZ, RATE_HZ, Spectra
 
@@ -35,13 +37,29 @@ def _without_dc(x: Floats, state: Doubles) -> Floats:
     return out
 
 
+@kernel
+def _corrected(
+    inner: Floats, outer: Floats, taps: Floats, starts: Integers, state: Any
+) -> tuple[Floats, Floats]:
+    dc, delay, path, taking, putting_back = state
+    leak, _ = filtered(_without_dc(outer, dc), taps[0], starts, path)
+    left = joined(delay, inner)
+    hold(delay, left[inner.size :])
+    for n in range(inner.size):
+        left[n] -= leak[n]
+    back, result = filtered(left[: inner.size], taps[2], starts, putting_back)
+    correction, leak = filtered(leak, taps[1], starts, taking)
+    for n in range(inner.size):
+        result[n], correction[n] = result[n] + leak[n], correction[n] - back[n]
+    return result, correction
+
+
 class LeakFilter:
     """Applies responses that were designed elsewhere, so stems can go through the same filter."""
 
     def __init__(self) -> None:
-        self._path, self._delay = ChangingFilter(_LEADS[0]), np.zeros(_LEADS[0], np.float32)
-        self._taken, self._back = ChangingFilter(_LEADS[1]), ChangingFilter(_LEADS[1])
-        self._dc = np.zeros(2)
+        filters = map(new_filter, (_LEADS[0], _LEADS[1], _LEADS[1]))
+        self._state = np.zeros(2), new_backlog(_LEADS[0]), *filters
 
     def push(
         self, inner: Floats, outer: Floats, responses: Spectra, starts: Integers
@@ -51,14 +69,8 @@ class LeakFilter:
         `responses` is (3, hops, bins): the leak's path, how much of its output to take off, and how
         much of the result to put back. Each comes in from its hop's entry in `starts`.
         """
-        outer = _without_dc(np.ascontiguousarray(outer), self._dc)
-        taps = np.fft.irfft(responses * _CORRECTIONS)
-        leak, _ = self._path.push(outer, taps[0], starts)
-        delayed = np.concatenate((self._delay, inner))
-        self._delay = delayed[inner.size :]
-        back, result = self._back.push(delayed[: inner.size] - leak, taps[2], starts)
-        taken, leak = self._taken.push(leak, taps[1], starts)
-        return result + leak, taken - back
+        taps = np.asarray(np.fft.irfft(responses * _CORRECTIONS), np.float32)
+        return _corrected(inner, outer, taps, starts, self._state)
 
 
 @kernel

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from earmeter_dsp.core import Floats
-from earmeter_dsp.headset.delay import MOST_LAG, Integers
+from earmeter_dsp.backlog import pair_after
+from earmeter_dsp.core import Floats, Integers
+from earmeter_dsp.headset.delay import MOST_LAG
 
 _KEPT = 2 * MOST_LAG
 _FADE = 128  # samples, over which one lag gives way to the next
@@ -18,24 +19,28 @@ class LiningUp:
         self._lag = self._old_lag = 0
         self._since = _FADE
 
-    def push(self, inner: Floats, outer: Floats, lags: Integers, starts: Integers) -> Floats:
-        """Both channels, shape (2, samples). Each of `lags` holds from its start on."""
-        x = np.concatenate((self._past, (inner, outer)), axis=1)
-        self._past, out, done = x[:, inner.size :], np.empty((2, inner.size), np.float32), 0
-        for lag, start in zip(lags.tolist(), starts.tolist(), strict=True):
+    def push(
+        self, inner: Floats, outer: Floats, lags: Integers, starts: Integers
+    ) -> tuple[Floats, Floats]:
+        """Each of `lags` holds from its start on."""
+        self._past, parts, done = pair_after(self._past, _KEPT, inner, outer), [], 0
+        for hop, lag in enumerate(lags.tolist()):
             if lag != self._lag:
-                self._fill(x[:, done:], out[:, done:start])
-                done, self._old_lag, self._lag, self._since = start, self._lag, lag, 0
-        self._fill(x[:, done:], out[:, done:])
-        return out
+                parts.append(self._between(done, done := starts.item(hop)))
+                self._old_lag, self._lag, self._since = self._lag, lag, 0
+        last = self._between(done, inner.size)
+        return tuple(np.concatenate((*parts, last), axis=1)) if parts else last
 
-    def _fill(self, x: Floats, out: Floats) -> None:
-        def delayed(lag: int, size: int) -> tuple[Floats, Floats]:
-            start = _KEPT - max(self.delay, -lag)
-            return x[0, start : start + size], x[1, start - lag : start - lag + size]
+    def _between(self, start: int, end: int) -> tuple[Floats, Floats]:
+        new = self._delayed(self._lag, start, end)
+        if self._since >= _FADE:
+            return new
+        old = self._delayed(self._old_lag, start, end)
+        fading = np.maximum(1 - (np.arange(end - start, dtype=np.float32) + self._since) / _FADE, 0)
+        self._since += end - start
+        return new[0] + fading * (old[0] - new[0]), new[1] + fading * (old[1] - new[1])
 
-        out[:] = delayed(self._lag, out.shape[1])
-        if size := min(out.shape[1], _FADE - self._since):
-            fading = 1 - np.arange(self._since, self._since + size, dtype=np.float32) / _FADE
-            out[:, :size] += fading * (np.array(delayed(self._old_lag, size)) - out[:, :size])
-            self._since += size
+    def _delayed(self, lag: int, start: int, end: int) -> tuple[Floats, Floats]:
+        inner = _KEPT - max(self.delay, -lag)
+        outer, x = inner - lag, self._past
+        return x[0, inner + start : inner + end], x[1, outer + start : outer + end]

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from earmeter_dsp.core import Floats, kernel, summed
+from earmeter_dsp.backlog import pair_after
+from earmeter_dsp.core import Floats, Integers, kernel, summed
 from earmeter_dsp.spectra import FRAMES_PER_HOP, HOP, RATE_HZ, STEP, Spectra, spectra_of
-
-Integers = NDArray[np.intp]
 
 MOST_LAG = 512
 """32 ms either way. A real earbud's offsets ran from -20 to +17 ms (Han et al., 2024)."""
@@ -93,11 +92,8 @@ class AlignedSpectra:
     def reset(self) -> None:
         """Begin a new stream from the same device, whose offset is kept."""
         self._audio, self._hops = np.zeros((2, _BLOCK), np.float32), 0
-
-    @property
-    def waiting(self) -> int:
+        self.waiting = 0
         """The samples so far of the next hop."""
-        return self._audio.shape[1] - _BLOCK
 
     def push(
         self, audio: tuple[Floats, Floats], spectra: tuple[Spectra, Spectra]
@@ -106,14 +102,14 @@ class AlignedSpectra:
 
         Returns those spectra lined up, and the lag of each hop.
         """
-        x = np.concatenate((self._audio, audio), axis=1)
+        self._audio = x = pair_after(self._audio, _BLOCK + self.waiting, *audio)
         found = []
         for hop in range(len(spectra[0]) // FRAMES_PER_HOP):
             self._hops += 1
             if self._hops % (_BLOCK // HOP) == 0:
                 self._delay.push(x[:, (hop + 1) * HOP :][:, :_BLOCK])
             found.append(self._delay.lag)
-        self._audio, lags = x[:, len(found) * HOP :], np.array(found, np.intp)
+        self.waiting, lags = x.shape[1] - _BLOCK - len(found) * HOP, np.array(found, np.intp)
         if not any(found):
             return *spectra, lags
         aligned = [channel.copy() for channel in spectra]

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earmeter_dsp.core import Floats
+from earmeter_dsp.core import Floats, Integers
 from earmeter_dsp.headset.covariance import covariances
-from earmeter_dsp.headset.delay import AlignedSpectra, Integers
+from earmeter_dsp.headset.delay import AlignedSpectra
 from earmeter_dsp.headset.leak import Leak, LeakTracker
 from earmeter_dsp.headset.talker import Detection, Talker, TalkerDetector
 from earmeter_dsp.network import StackWeights
@@ -30,11 +30,8 @@ class EarpieceAnalysis(NamedTuple):
     """Of the two channels in step."""
     detection: Detection
     leak: Leak
-
-    @property
-    def wearer(self) -> list[bool]:
-        """Whether the wearer speaks in each hop."""
-        return [talker is Talker.WEARER for talker in self.detection.talkers]
+    wearer: list[bool]
+    """Whether the wearer speaks in each hop."""
 
 
 class Earpiece:
@@ -55,9 +52,9 @@ class Earpiece:
         rows = covariances(inner, outer)
         detection = self._detector.push(*voices, rows)
         ends = np.arange(first_end, first_end + lags.size * HOP, HOP)
-        return EarpieceAnalysis(
-            ends, lags, rows, detection, self._leak.push(rows, detection.shares, lags)
-        )
+        leak = self._leak.push(rows, detection.shares, lags)
+        wearer = [talker is Talker.WEARER for talker in detection.talkers]
+        return EarpieceAnalysis(ends, lags, rows, detection, leak, wearer)
 
 
 class EarpieceFromSamples:

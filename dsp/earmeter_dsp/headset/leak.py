@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from earmeter_dsp.core import Doubles, Floats, kernel
+from earmeter_dsp.core import Doubles, Floats, Integers, kernel
 from earmeter_dsp.headset.covariance import BAND_OF_BIN, BINS, IMAGINARY, INNER, OUTER, REAL
-from earmeter_dsp.headset.delay import Integers
 from earmeter_dsp.headset.talker import LEAK, VOICE
 from earmeter_dsp.spectra import BIN_HZ, MEL16, Spectra
 

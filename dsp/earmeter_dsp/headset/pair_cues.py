@@ -4,8 +4,11 @@ Sound from outside reaches the inner microphone through one fixed path. The wear
 its path changes with every sound spoken. Only the first cue depends on the microphones' gains.
 """
 
+from typing import Any
+
 import numpy as np
 
+from earmeter_dsp.backlog import copy
 from earmeter_dsp.core import Doubles, Floats, kernel, summed
 from earmeter_dsp.headset.covariance import BAND_EDGES, BINS, IMAGINARY, INNER, OUTER, REAL
 from earmeter_dsp.spectra import MEL16
@@ -55,10 +58,14 @@ def _log_share(share: float) -> float:
 
 
 @kernel
-def _cues(rows: Floats, seen: int, means: Doubles, levels: Doubles, out: Floats) -> None:
+def pair_cues(rows: Floats, state: Any) -> Floats:
+    """`PairCues.push` for other kernels."""
+    means, levels, counter = state
+    out, seen = np.empty((len(rows), CUES), np.float32), counter[0]
+    counter[0] += len(rows)
+    cues = np.empty((CUES // _BANDS, _BANDS), np.float32)
     for hop in range(len(rows)):
-        row, cues = rows[hop], out[hop]
-        share = max(_LEVELS, 1 / (seen + hop + 1))
+        row, share = rows[hop], max(_LEVELS, 1 / (seen + hop + 1))
         for band in range(_BANDS):
             first, last = BAND_EDGES[band], BAND_EDGES[band + 1]
             inner, outer, coherence = _within_hop(row, first, last)
@@ -90,15 +97,14 @@ def _cues(rows: Floats, seen: int, means: Doubles, levels: Doubles, out: Floats)
             level[4] = (1 - share) * (level[4] + share * rise * other) + _TINY
             cues[8, band] = 2 * level[4] / np.sqrt((level[2] + 0.01) * (level[3] + 0.01)) - 1
             cues[9, band] = 0.6 * np.log(max(level[2] + level[3] - 2 * level[4], 0) + 0.01) + 0.5
+        copy(cues.ravel(), out[hop])
+    return out
 
 
 class PairCues:
     def __init__(self) -> None:
-        self._means, self._levels, self._seen = np.zeros((2, 4, BINS)), np.zeros((_BANDS, 5)), 0
+        self.state = np.zeros((2, 4, BINS)), np.zeros((_BANDS, 5)), np.zeros(1, np.intp)
 
     def push(self, covariances: Floats) -> Floats:
         """From lined-up hops, shape (hops, CUES)."""
-        out = np.empty((len(covariances), CUES // _BANDS, _BANDS), np.float32)
-        _cues(covariances, self._seen, self._means, self._levels, out)
-        self._seen += len(out)
-        return out.reshape(len(out), CUES)
+        return pair_cues(covariances, self.state)

@@ -1,15 +1,17 @@
 """Who is speaking: the wearer, someone outside, the earpiece's loudspeaker, or nobody."""
 
 from enum import Enum, auto
-from typing import NamedTuple
+from math import tanh
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from earmeter_dsp import speech_gate
+from earmeter_dsp.backlog import copy
 from earmeter_dsp.core import Floats, kernel
 from earmeter_dsp.headset.covariance import BINS, INNER, OUTER
-from earmeter_dsp.headset.pair_cues import CUES, PairCues
-from earmeter_dsp.network import Stack, StackWeights
+from earmeter_dsp.headset.pair_cues import CUES, PairCues, pair_cues
+from earmeter_dsp.network import Stack, StackWeights, run_stack
 from earmeter_dsp.spectra import MEL16
 from earmeter_dsp.speech_gate import Voice
 from earmeter_dsp.voice_features import VOICE_FEATURES
@@ -49,17 +51,6 @@ class Detection(NamedTuple):
 
 
 @kernel
-def _shares(said: Floats) -> Floats:
-    out = np.empty((len(said), 4, _BANDS), np.float32)
-    for hop in range(len(said)):
-        for band in range(_BANDS):
-            for row in range(3):  # the first row of outputs holds the talkers, and goes last
-                out[hop, row - 1, band] = 1 / (1 + np.exp(-said[hop, row * _BANDS + band]))
-            out[hop, OUTSIDE, band] = 10 ** min(said[hop, 3 * _BANDS + band], 0)
-    return out
-
-
-@kernel
 def _one_microphone(covariance: Floats) -> bool:
     """Whether the outer channel is a copy of the inner one, or is digital silence."""
     differing = sounding = 0
@@ -67,6 +58,30 @@ def _one_microphone(covariance: Floats) -> bool:
         differing += covariance[INNER, k] != covariance[OUTER, k]
         sounding += covariance[OUTER, k] > _DIGITAL_SILENCE
     return differing == 0 or sounding == 0
+
+
+@kernel
+def _detect(
+    voices: tuple[Floats, ...], covariances: Floats, comparing: Any, stack: Any
+) -> tuple[Floats, Floats]:
+    """`Detection.shares`, and for each hop its first four outputs and `_one_microphone`."""
+    x, start = np.empty((len(covariances), INPUTS), np.float32), 0
+    for part in (*voices, pair_cues(covariances, comparing)):
+        for hop in range(len(x)):
+            copy(part[hop], x[hop, start:])
+        start += part.shape[1]
+    said = run_stack(x, stack)
+    shares, findings = np.zeros((len(x), 3, _BANDS), np.float32), np.zeros((len(x), 5), np.float32)
+    for hop in range(len(x)):
+        if _one_microphone(covariances[hop]):  # it has no leak, and cannot tell voices apart
+            shares[hop, VOICE], findings[hop, SWAPPED], findings[hop, -1] = 1, -np.inf, 1
+            continue
+        copy(said[hop, : SWAPPED + 1], findings[hop])
+        for band in range(_BANDS):
+            for row in (LEAK, VOICE):
+                shares[hop, row, band] = 1 / (1 + np.exp(-said[hop, (row + 1) * _BANDS + band]))
+            shares[hop, OUTSIDE, band] = 10 ** min(said[hop, (OUTSIDE + 1) * _BANDS + band], 0)
+    return shares, findings
 
 
 class TalkerDetector:
@@ -77,13 +92,12 @@ class TalkerDetector:
         self._talker, self._swapped = Talker.NOBODY, 0.0
 
     def push(self, inner: Voice, outer: Voice, covariances: Floats) -> Detection:
-        parts = inner.features, inner.state, outer.features, outer.state
-        said = self._stack.push(np.concatenate((*parts, self._cues.push(covariances)), axis=1))
-        shares, talkers, verdicts = _shares(said), [], []
-        for hop, (wearer, outsider, loudspeaker) in enumerate(said[:, TALKERS].tolist()):
-            if _one_microphone(covariances[hop]):  # it has no leak, and cannot tell voices apart
+        voices = inner.features, inner.state, outer.features, outer.state
+        shares, findings = _detect(voices, covariances, self._cues.state, self._stack.state)
+        talkers, verdicts = [], []
+        for hop, (wearer, outsider, loudspeaker, swapped, alone) in enumerate(findings.tolist()):
+            if alone:
                 self._talker = Talker.WEARER if inner.speech[hop] else Talker.NOBODY
-                shares[hop], shares[hop, VOICE] = 0, 1
             elif wearer > (_GOES_ON if self._talker is Talker.WEARER else _STARTS):
                 self._talker = Talker.WEARER
             elif loudspeaker > 0:
@@ -91,6 +105,6 @@ class TalkerDetector:
             else:
                 self._talker = Talker.OUTSIDER if outsider > 0 else Talker.NOBODY
             talkers.append(self._talker)
-            self._swapped += _SWAPPED_MEMORY * (shares.item(hop, -1, SWAPPED) - self._swapped)
+            self._swapped += _SWAPPED_MEMORY * ((1 + tanh(swapped / 2)) / 2 - self._swapped)
             verdicts.append(self._swapped > _SURELY_SWAPPED)
         return Detection(talkers, shares, verdicts)

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from earmeter_dsp.backlog import Backlog, new_backlog
 from earmeter_dsp.core import HOP_MS, Doubles, Floats, kernel
 from earmeter_dsp.fir import PIECE, correlate, deal, decimator, new_strands
-from earmeter_dsp.lanes import WIDTH, aligned, empty, filled, fma, load, sqrt, store
+from earmeter_dsp.lanes import WIDTH, aligned, filled, fma, load, sqrt, store
 from earmeter_dsp.srmr.gammatone import BANDS, STATES, Band, centres_hz
 
 ENVELOPE_RATE_HZ = 1000
@@ -21,7 +22,8 @@ _LOWER = 16
 READINGS = np.repeat((2, 4), _LOWER)
 """For each column, how many readings of the envelope are summed into one output sample."""
 
-_REACH = 32  # samples each way, for every filter that looks ahead
+REACH = 32
+"""Samples each way, for every filter that looks ahead."""
 _STEPS = ENVELOPE_RATE_HZ * HOP_MS // 1000
 # The rows of the weights. Each sum has one for every state.
 _FEEDBACK, _BAND, _HILBERT, _REMAINDER = 0, 2, 2 + STATES, 2 + 2 * STATES
@@ -29,8 +31,8 @@ _FEEDBACK, _BAND, _HILBERT, _REMAINDER = 0, 2, 2 + STATES, 2 + 2 * STATES
 
 def _low_pass(down: int) -> Doubles:
     """It keeps what would alias into the bands 55 dB down. Their weights undo its droop."""
-    window = np.pad(np.kaiser(25, 5.5), _REACH - 12)
-    return np.asarray(np.sinc(np.arange(-_REACH, _REACH + 1) / down) / down * window)
+    window = np.pad(np.kaiser(25, 5.5), REACH - 12)
+    return np.asarray(np.sinc(np.arange(-REACH, REACH + 1) / down) / down * window)
 
 
 class _Design(NamedTuple):
@@ -50,13 +52,13 @@ def _design(rate_hz: int) -> _Design:
         band = Band(centre_hz, rate_hz, down if column < _LOWER else 1)
         weights[:_REMAINDER, column] = *band.feedback, *band.weights(_low_pass(band.down)).flat
     weights[_REMAINDER, BANDS - 1] = 1
-    remainder = band.hilbert_remainder(weights[_HILBERT:_REMAINDER, BANDS - 1], _REACH)
+    remainder = band.hilbert_remainder(weights[_HILBERT:_REMAINDER, BANDS - 1], REACH)
     filters = (
         decimator(np.pad(taps, (2 * down - 1 - early, early)), 2 * down)[:3]
         for taps, early in ((_low_pass(down), down), (_low_pass(down), 0), (remainder, 0))
     )
     # Noise 240 dB down keeps every later stage out of the slow denormal range in silence.
-    dither = 1e-12 * np.sin(np.arange(rate_hz * HOP_MS // 1000 + 2 * _REACH) ** 2.0)
+    dither = 1e-12 * np.sin(np.arange(rate_hz * HOP_MS // 1000 + 2 * REACH) ** 2.0)
     return _Design(tuple(filters), aligned(weights), aligned(dither))
 
 
@@ -114,14 +116,14 @@ def _some_bands(
 
 
 @kernel
-def _envelopes(
-    x: Floats, filters: Any, weights: Floats, dither: Floats, state: Floats, out: Floats
-) -> None:
-    size = dither.size - 2 * _REACH
+def envelopes(x: Floats, stage: Any, out: Floats) -> None:
+    """Fill (hops, steps, COLUMNS). `x` has those hops, and `REACH` samples on either side."""
+    filters, weights, dither, state = stage
+    size = dither.size - 2 * REACH
     audio, down = np.empty(dither.size, np.float32), size // PIECE
-    strands = new_strands(down, 2 * _REACH + down)
+    strands = new_strands(down, 2 * REACH + down)
     filtered, lower = np.empty((len(filters), PIECE), np.float32), np.empty(2 * PIECE, np.float32)
-    upper, remainder = audio[_REACH:-_REACH], filtered[2]
+    upper, remainder = audio[REACH:-REACH], filtered[2]
     for hop in range(len(out)):
         for n in range(0, audio.size, WIDTH):
             store(audio, n, load(x, hop * size + n, WIDTH) + load(dither, n, WIDTH))
@@ -136,27 +138,8 @@ def _envelopes(
             )
 
 
-class Envelopes:
-    """Band envelopes of one channel at 8 or 16 kHz. A hop is ready 32 samples after its end."""
-
-    def __init__(self, rate_hz: int) -> None:
-        self._design = _design(rate_hz)
-        self._out = np.empty((0, _STEPS, COLUMNS), np.float32)
-        self.reset()
-
-    def reset(self) -> None:
-        """Forget all audio so far."""
-        self._state = np.zeros((STATES, COLUMNS), np.float32)
-        self._pending = np.zeros(_REACH, np.float32)
-
-    def push(self, samples: Floats) -> Floats:
-        """Take samples (n,); return (hops, steps, COLUMNS), which the next call overwrites."""
-        x = np.concatenate((self._pending, samples))
-        hop = self._design.dither.size - 2 * _REACH
-        ready = max(0, (x.size - 2 * _REACH) // hop)
-        if ready > len(self._out):
-            self._out = empty((ready, *self._out.shape[1:]))
-        out = self._out[:ready]
-        _envelopes(x, *self._design, self._state, out)
-        self._pending = x[ready * hop :]
-        return out
+def new_stage(rate_hz: int) -> tuple[Backlog, Any]:
+    """For a stream at 8 or 16 kHz: room for an unfinished hop, and the `stage` of `envelopes`."""
+    design = _design(rate_hz)
+    backlog = new_backlog(REACH, design.dither.size)
+    return backlog, (*design, np.zeros((STATES, COLUMNS), np.float32))

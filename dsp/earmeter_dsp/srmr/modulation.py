@@ -5,13 +5,22 @@ share their zeros, which are applied once to each envelope.
 """
 
 from functools import lru_cache
-from typing import NamedTuple
+from sys import maxsize
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from earmeter_dsp.backlog import Backlog, hold, joined
 from earmeter_dsp.core import HOP_MS, Doubles, Floats, kernel
 from earmeter_dsp.lanes import WIDTH, aligned, filled, fma, load, rearranging, store
-from earmeter_dsp.srmr.envelopes import COLUMNS, ENVELOPE_RATE_HZ, READINGS
+from earmeter_dsp.srmr.envelopes import (
+    COLUMNS,
+    ENVELOPE_RATE_HZ,
+    REACH,
+    READINGS,
+    envelopes,
+    new_stage,
+)
 from earmeter_dsp.srmr.gammatone import BANDS, fit_taps
 
 # SRMR-IEM paper, section 2.2, after Falk, Zheng and Chan (2010).
@@ -22,6 +31,7 @@ Q = 2.0
 
 _LOWEST_HZ = 4.0
 _STEPS = ENVELOPE_RATE_HZ * HOP_MS // 1000
+_AT_ONCE = 16  # hops, whose envelopes stay in the processor's cache
 _GROUP = 4  # envelope samples that share one value of the window
 _USED = BANDS + 1  # columns: whole runs of eight
 _CELLS = _USED * MODULATION_BANDS
@@ -66,7 +76,6 @@ class _Design(NamedTuple):
     window: Floats  # (groups in a hop, FRAME_HOPS): the squared window, by quarter
 
 
-@lru_cache(maxsize=32)
 def _design(rate_hz: int, top_hz: float, symmetric: bool) -> _Design:
     filters = (_filter(centre_hz, rate_hz) for centre_hz in modulation_centres_hz(top_hz))
     feedback, wanted, lacking = map(np.array, zip(*filters, strict=True))
@@ -77,20 +86,25 @@ def _design(rate_hz: int, top_hz: float, symmetric: bool) -> _Design:
     length = FRAME_HOPS * rate_hz * HOP_MS // 1000
     hamming = np.hamming(length) if symmetric else np.hamming(length + 1)[:-1]
     window = (hamming**2).reshape(FRAME_HOPS, _STEPS // _GROUP, -1).sum(axis=2) / _GROUP
-    return _Design(
-        aligned(np.transpose(smoothing)), aligned(feedback.T), aligned(gains), aligned(window.T)
-    )
+    return _Design(np.transpose(smoothing), feedback.T, np.array(gains), window.T)
+
+
+@lru_cache(maxsize=32)
+def _designs(rate_hz: int, tops_hz: tuple[float, ...], symmetric: bool) -> tuple[Floats, ...]:
+    """The fields of a `_Design`, with the filterbanks on the first axis of each."""
+    designs = (_design(rate_hz, top_hz, symmetric) for top_hz in tops_hz)
+    return tuple(map(aligned, zip(*designs, strict=True)))
 
 
 @kernel
-def _slopes(envelopes: Floats, smoothing: Floats, past: Floats, out: Floats) -> None:
+def _slopes(hop: Floats, smoothing: Floats, past: Floats, out: Floats) -> None:
     """The smoothed first difference of one hop. `past` has the last envelope and differences."""
     for column in range(0, _USED, 8):
         outer, middle = load(smoothing, column, 8), load(smoothing, COLUMNS + column, 8)
         last = load(past, column, 8)
         d1, d2 = load(past, COLUMNS + column, 8), load(past, 2 * COLUMNS + column, 8)
         for at in range(column, _STEPS * COLUMNS, COLUMNS):
-            envelope = load(envelopes, at, 8)
+            envelope = load(hop, at, 8)
             d0 = envelope - last
             store(out, at, fma(outer, d0 + d2, middle * d1))
             last, d1, d2 = envelope, d0, d1
@@ -134,42 +148,56 @@ def _windowed(powers: Floats, window: Floats, groups: int, frames: Floats) -> No
 
 @kernel
 def _energies(
-    envelopes: Floats, steps_left: int, smoothing: Floats, feedback: Floats, gains: Floats,
-    window: Floats, past: Floats, state: Floats, frames: Floats, out: Floats,
-) -> None:  # fmt: skip
+    samples: Floats, size: int, steps: int, backlog: Backlog, gammatones: Any, banks: Any
+) -> Floats:
+    """In hops of `size` samples. Only the first so many `steps` of the envelopes count."""
+    smoothing, feedback, gains, windows, past, state, frames = banks
+    x = joined(backlog, samples)
+    count = max(0, (x.size - 2 * REACH) // size)
+    out = np.empty((len(gains), count, BANDS, MODULATION_BANDS), np.float32)
+    recent = np.empty((min(count, _AT_ONCE), _STEPS, COLUMNS), np.float32)
     slopes = np.empty((_STEPS, COLUMNS), np.float32)
-    powers = np.empty((len(window), _CELLS), np.float32)
-    for hop in range(len(out)):
-        _slopes(envelopes[hop], smoothing, past, slopes)
-        _powers(slopes, feedback, state, powers)
-        _windowed(powers, window, min(_STEPS, steps_left - hop * _STEPS) // _GROUP, frames)
-        for band in range(BANDS):
-            for f in range(MODULATION_BANDS):
-                out[hop, band, f] = gains[band, f] * frames[-1, band * MODULATION_BANDS + f]
+    powers = np.empty((_STEPS // _GROUP, _CELLS), np.float32)
+    for hop in range(count):
+        if hop % _AT_ONCE == 0:
+            envelopes(x[hop * size :], gammatones, recent[: count - hop])
+        groups = min(_STEPS, steps - hop * _STEPS) // _GROUP
+        for bank in range(len(out)):
+            _slopes(recent[hop % _AT_ONCE], smoothing[bank], past[bank], slopes)
+            _powers(slopes, feedback[bank], state[bank], powers)
+            _windowed(powers, windows[bank], groups, frames[bank])
+            for band in range(BANDS):
+                cell = band * MODULATION_BANDS
+                energy = load(frames, ((bank + 1) * FRAME_HOPS - 1) * _CELLS + cell, 8)
+                gain = load(gains, bank * COLUMNS * MODULATION_BANDS + cell, 8)
+                store(out, (bank * count + hop) * BANDS * MODULATION_BANDS + cell, gain * energy)
+    hold(backlog, x[count * size :])
+    return out
 
 
 class ModulationEnergy:
-    """Turns each hop of envelopes into the frame that ends with it.
+    """Turns each hop of one channel at 8 or 16 kHz into the frame that ends with it.
 
-    The first three frames reach back before the audio began, so they are incomplete.
+    There is a modulation filterbank for each of `tops_hz`, and they share the envelopes. A hop is
+    ready 32 samples after its end. The first three frames reach back before the audio began, so
+    they are incomplete.
     """
 
-    def __init__(self, rate_hz: int, top_hz: float, symmetric_window: bool = False) -> None:
-        self._design = _design(rate_hz, top_hz, symmetric_window)
+    def __init__(self, rate_hz: int, *tops_hz: float, symmetric_window: bool = False) -> None:
+        self._rate_hz, self._designs = rate_hz, _designs(rate_hz, tops_hz, symmetric_window)
+        self._hop = rate_hz * HOP_MS // 1000
         self.reset()
 
     def reset(self) -> None:
         """Forget all audio so far."""
-        shapes = (3, COLUMNS), (2, _CELLS), (FRAME_HOPS, _CELLS)
-        self._past, self._state, self._frames = (np.zeros(shape, np.float32) for shape in shapes)
+        count, shapes = len(self._designs[0]), ((3, COLUMNS), (2, _CELLS), (FRAME_HOPS, _CELLS))
+        memory = (np.zeros((count, *shape), np.float32) for shape in shapes)
+        self._state = *new_stage(self._rate_hz), (*self._designs, *memory)
 
-    def push(self, envelopes: Floats, end_s: float | None = None) -> Floats:
-        """Take the output of `Envelopes`; return energies (hops, 23, 8).
+    def push(self, samples: Floats, end_s: float | None = None) -> Floats:
+        """Take samples (n,); return energies (filterbanks, hops, 23, 8).
 
-        Filter output later than `end_s` into these envelopes counts as zero.
+        Filter output later than `end_s` into these hops counts as zero.
         """
-        count = len(envelopes)
-        steps = count * _STEPS if end_s is None else round(end_s * ENVELOPE_RATE_HZ) + _GROUP // 2
-        out = np.empty((count, BANDS, MODULATION_BANDS), np.float32)
-        _energies(envelopes, steps, *self._design, self._past, self._state, self._frames, out)
-        return out
+        steps = maxsize if end_s is None else round(end_s * ENVELOPE_RATE_HZ) + _GROUP // 2
+        return _energies(samples, self._hop, steps, *self._state)

@@ -48,16 +48,17 @@ class Ratio:
 
 
 @kernel
-def _add_clipped(frames: Floats, gains: Floats, floor: float, peak: float, total: Doubles) -> float:
+def _add_clipped(frames: Floats, gains: Floats, floor: float, peak: float, out: Doubles) -> float:
     """Steps 2 and 3 of the range limit (SRMR-IEM paper, section 2.3): clip each frame, and sum.
 
     Returns the greatest sum so far.
     """
     least, most, sums = np.float32(floor), np.float32(peak), np.empty(_BINS, np.float32)
+    total = out.ravel()
     for first in range(0, len(frames), _EXACT_RUN):
         sums[:] = 0
         for frame in range(first, min(first + _EXACT_RUN, len(frames))):
-            row = frames[frame]
+            row = frames[frame].ravel()
             for at in range(_BINS):
                 energy = row[at] * gains[at]
                 energy = energy if energy > least else least
@@ -100,12 +101,13 @@ def _bandwidth_band(spectrum: Doubles) -> int:
 
 @kernel
 def _ratio(
-    spectrum: Doubles, count: int, after: Floats, last_bands: NDArray[np.intp]
+    total: Doubles, count: int, after: Floats, last_bands: NDArray[np.intp]
 ) -> tuple[float, int]:
     """SRMR and K: modulation bands 1 to 4 over bands 5 to K. It turns a sum into the mean spectrum.
 
     The SRMR-IEM paper (section 2.2) takes this ratio from Falk, Zheng and Chan (2010).
     """
+    spectrum = total.ravel()
     for at in range(_BINS):
         spectrum[at] *= after[at] / count
     last, slow, fast = last_bands[_bandwidth_band(spectrum)], 0.0, 0.0
@@ -150,32 +152,32 @@ class Scorer:
 
     def __call__(self, frames: Floats) -> Ratio:
         """Score frames of shape (n, 23, 8), in any order."""
-        return self.over([frames.reshape(-1, _BINS)].__iter__)
+        return self.over([frames].__iter__)
 
     def over(self, chunks: Callable[[], Iterable[Floats]]) -> Ratio:
-        """Score frames that come in chunks (n, 184). A limit takes two passes."""
-        floor, peak = 0.0, inf
-        if limit := self._metric.limit:
-            if limit.peak == "band-average":
-                peak = max([_band_average_peak(chunk, self._before) for chunk in chunks()])
-            else:
-                # Step 1 (SRMR-IEM paper, section 2.3): the peak of the spectrum's mean over time.
-                _, count, greatest = self._sum(chunks(), floor, peak)
-                peak = greatest / count
+        """Score frames that come in chunks (n, 23, 8). A limit takes two passes."""
+        floor, peak, limit = 0.0, inf, self._metric.limit
+        if limit:
+            peak = self._peak(chunks(), limit.peak == "band-average")
             floor = peak * 10 ** (-limit.range_db / 10)
-        spectrum, count, _ = self._sum(chunks(), floor, peak)
+        spectrum, count = np.zeros((BANDS, MODULATION_BANDS)), 0
+        for chunk in chunks():
+            _add_clipped(chunk, self._before, floor, peak, spectrum)
+            count += len(chunk)
         score, last = _ratio(spectrum, count, self._after, self._last_bands)
         spectrum.setflags(write=False)
-        return Ratio(score, spectrum.reshape(BANDS, -1), last, self._rate_hz, self._metric)
+        return Ratio(score, spectrum, last, self._rate_hz, self._metric)
 
-    def _sum(
-        self, chunks: Iterable[Floats], floor: float, peak: float
-    ) -> tuple[Doubles, int, float]:
-        total, count, greatest = np.zeros(_BINS), 0, 0.0
+    def _peak(self, chunks: Iterable[Floats], in_any_frame: bool) -> float:
+        """Step 1 (SRMR-IEM paper, section 2.3): the peak of the spectrum's mean over time."""
+        peak, count, total = 0.0, 0, np.zeros((BANDS, MODULATION_BANDS))
         for chunk in chunks:
-            greatest = _add_clipped(chunk, self._before, floor, peak, total)
-            count += len(chunk)
-        return total, count, greatest
+            if in_any_frame:
+                peak = max(peak, _band_average_peak(chunk, self._before))
+            else:
+                count += len(chunk)
+                peak = _add_clipped(chunk, self._before, 0.0, inf, total) / max(count, 1)
+        return peak
 
 
 scorer = lru_cache(maxsize=64)(Scorer)

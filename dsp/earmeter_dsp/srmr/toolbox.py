@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from earmeter_dsp.core import HOP_MS, Floats
-from earmeter_dsp.srmr.envelopes import Envelopes
 from earmeter_dsp.srmr.modulation import ModulationEnergy
 
 
@@ -28,16 +27,17 @@ class PaddedFrames:
     """One frame for each hop that the samples touch, in chunks of shape (hops, 23, 8)."""
 
     def __init__(self, rate_hz: int, top_hz: float) -> None:
-        self._rate_hz, self._envelopes = rate_hz, Envelopes(rate_hz)
+        self._rate_hz = rate_hz
         self._energy = ModulationEnergy(rate_hz, top_hz, symmetric_window=True)
         self.samples = self._hops = 0
 
     def push(self, samples: Floats) -> Floats:
-        frames = self._energy.push(self._envelopes.push(samples))
+        frames: Floats = self._energy.push(samples)[0]
         self.samples, self._hops = self.samples + samples.size, self._hops + len(frames)
         return frames
 
     def finish(self) -> Floats:
         hop = self._rate_hz * HOP_MS // 1000
-        envelopes = self._envelopes.push(np.zeros(-self.samples % hop + hop // 2, np.float32))
-        return self._energy.push(envelopes, (self.samples - self._hops * hop) / self._rate_hz)
+        silence = np.zeros(-self.samples % hop + hop // 2, np.float32)
+        end_s = (self.samples - self._hops * hop) / self._rate_hz
+        return np.asarray(self._energy.push(silence, end_s)[0])
