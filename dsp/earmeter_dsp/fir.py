@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from earmeter_dsp.core import Doubles, Floats, kernel
@@ -61,7 +62,7 @@ def decimator(taps: Doubles, down: int) -> Decimator:
     return Decimator(taps[used[order]].astype(np.float32), offsets[order], in_runs, down, taps.size)
 
 
-@kernel
+@register_jitable  # not a kernel, so that designing a filter compiles nothing
 def new_strands(down: int, length: int) -> Floats:
     """Room for the input of a `PIECE`, as a `Decimator` of that length reads it."""
     return np.zeros((down, PIECE + -(-length // down)), np.float32)

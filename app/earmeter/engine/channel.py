@@ -68,6 +68,8 @@ class _Channel:
         if missing:
             samples = np.concatenate((samples, np.zeros(missing, np.float32)))
         hops = Hops(count)
+        if self._energies:
+            hops.modulation = {}
         for rate, resampler in self._resamplers.items():
             audio = resampler.push(samples)
             if rate == RATE_HZ:

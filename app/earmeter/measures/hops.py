@@ -68,4 +68,4 @@ class Hops:
     """(recorded) The samples as they are in a file or an excerpt, to its very end."""
 
     def __init__(self, count: int) -> None:
-        self.count, self.modulation = count, {}
+        self.count = count
