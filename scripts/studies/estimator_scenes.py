@@ -23,7 +23,7 @@ SIZE = HOPS * HOP
 PER_PLACE = 24
 
 _FIELDS: tuple[Field, ...] = ("point", "point", "point", "point", "moving", "diffuse")
-_SHARES = np.repeat((0.09, 0.18, 0.1, 0.18), (6, 1, 1, 1))  # of six noises, and three crowds
+_SHARES = np.repeat((0.1, 0.13, 0.14, 0.13), (6, 1, 1, 1))  # of six noises, and three crowds
 _OCTAVES_HZ = (60, 125, 250, 500, 1000, 2000, 4000, 8000)
 _OCCLUDED_DB = np.array([14, 12, 8, 0, -12, -20, -35, -50])
 
@@ -82,8 +82,8 @@ def _switched(sound: Floats, random: Generator, off_db: float) -> Floats:
 def _noise(data: Corpus, place: Place) -> Spectra:
     random = place.random
     # Noises that leave most of the speech clear must not pass for the work of a noise reducer.
-    sparse = pick((noises.rumble, noises.rumble, noises.knocks, *[None] * 6), random)
-    sound = sparse(data, SIZE, random) if sparse else noises.any_noise(data, SIZE, random, False)
+    rare = pick((*[noises.rumble, noises.warped] * 2, noises.knocks, *[None] * 6), random)
+    sound = rare(data, SIZE, random) if rare else noises.any_noise(data, SIZE, random, False)
     wiring = random.random()
     if wiring < 0.08:  # not through a head at all: antiphasic, independent, or only in one ear
         others: list[Floats] = [
@@ -117,15 +117,27 @@ def _with_silent_pauses(speech: Floats, random: Generator) -> Floats:
     return np.asarray(speech * uniform_filter1d(near.astype(np.float32), STEP).clip(0, 1))
 
 
+def _one_utterance(speech: Floats, random: Generator) -> Floats:
+    """A word or a few, which must not pass for speech with dropouts."""
+    centre = np.argmax(uniform_filter1d(speech**2, 4 * HOP) * random.random(HOPS).repeat(HOP))
+    inside = np.abs(np.arange(SIZE) - centre) < random.uniform(0.25, 0.8) * RATE_HZ
+    fade = uniform_filter1d(inside.astype(np.float32), pick((1, 160, 1600), random)).clip(0, 1)
+    return np.asarray(speech * fade)
+
+
 def _talker(split: Split, place: Place, azimuth_deg: float) -> Talker:
     random = place.random
     talkers = _studio_voices(split) if random.random() < 0.15 else corpus(split).talkers
     speech = excerpt(pick(talkers, random), SIZE, random)
     if random.random() < 0.15:
         speech = _with_silent_pauses(speech, random)
-    if random.random() < 0.15:
+    if (length := random.random()) < 0.15:
         speech = _switched(speech, random, -200)
-    ears = _spectra(place.at(speech, azimuth_deg, random.uniform(-8, 12)))
+    elif length < 0.2:
+        speech = _one_utterance(speech, random)
+    # A file may start before the room has filled with the voice, or in the middle of things.
+    padded = np.pad(speech, (0, SIZE * pick((0, 0, 1), random)))
+    ears = _spectra(place.at(padded, azimuth_deg, random.uniform(-8, 12))[:, :SIZE])
     return Talker(ears, MEL16.power(_analysed(speech[None])[0]))
 
 
@@ -145,12 +157,17 @@ def _crowd(data: Corpus, place: Place, apart: bool) -> Spectra:
 
 def _place(split: Split, random: Generator) -> Place:
     head, kind = pick(corpus(split).heads, random), random.random()
-    if kind < 0.2:
-        return Place(head, 0, random, rooms.one_room(split, random))
-    if kind < 0.28:
+    if kind < 0.22:
+        room = rooms.one_room(split, random)
+        if random.random() < 0.35:  # every source is ahead, at one distance or another
+            room = [one for one in room if one.azimuth_deg == 0]
+        return Place(head, 0, random, rooms.altered(room, random) if kind < 0.18 else room)
+    if kind < 0.3:
         return Place(head, log_uniform(0.25, 9, random), random, plain=True)
-    if kind < 0.66:
-        return Place(head, log_uniform(0.15, 1.2, random), random, walls=pick((0, 3, 8), random))
+    if kind < 0.7:
+        return Place(
+            head, log_uniform(0.15, 1.2, random), random, walls=pick((0, 0, 3, 8, 16), random)
+        )
     return Place(head, 0, random)
 
 
@@ -158,10 +175,18 @@ def _any_gains(random: Generator) -> hearing_devices.Gains:
     floor = pick((0, 0, 0.01, 0.05, 0.1, 0.2, 0.3), random)
     subtraction = hearing_devices.subtraction(log_uniform(0.4, 10, random), floor)
     power = pick((1, 1, 2), random)
-    kinds: list[hearing_devices.Gains] = [
+    memory = random.uniform(0.9, 0.99)
+    classical: list[hearing_devices.Gains] = [
         *[lambda *powers: subtraction(*powers) ** power] * 5,
         hearing_devices.wiener(floor),
-        *[hearing_devices.wiener(floor, random.uniform(0.4, 1.5), random.uniform(0.9, 0.99))] * 4,
+        *[hearing_devices.wiener(floor, random.uniform(0.4, 1.5), memory)] * 3,
+        *[hearing_devices.power_estimator(floor, memory)] * 2,
+        hearing_devices.gate(log_uniform(1.5, 8, random), floor),
+    ]
+    reducer = pick(classical, random)
+    kinds: list[hearing_devices.Gains] = [
+        *[reducer] * 8,
+        *[hearing_devices.smoothed(reducer, random.uniform(0, 2), random.uniform(0, 6))] * 3,
         hearing_devices.ideal_mask(random.uniform(-14, 0), floor),
         hearing_devices.blurred_mask(random.uniform(0.1, 2), random.uniform(0.1, 6), floor),
         hearing_devices.compressor(
@@ -187,7 +212,8 @@ def _processed(scene: Scene, noise: Spectra, random: Generator) -> Scene:
         frame = pick((128, 256, 320, 512, 512, 640), random)
         out = hearing_devices.processed(speech, rest, _any_gains(random), frame, not scene.alone)
     floor = out.std() * _gain(-pick((45, 60, 70, 80, 200), random))
-    mixture = _analysed(out + floor * random.standard_normal((2, SIZE), np.float32))
+    hiss = random.standard_normal((2, SIZE), np.float32)
+    mixture = _analysed(np.asarray(out + floor * hiss, np.float32))
     cross, power = (
         uniform_filter1d(np.sum(x * wanted.conj(), axis=1).real, 5) for x in (mixture, wanted)
     )
@@ -233,6 +259,9 @@ def scenes(split: Split, random: Generator) -> Iterator[Scene]:
         in_front = kind == "rival" or (chosen[0] == 7 and kind != "alone")
         in_ear, first = random.random() < 0.07, int(random.integers(4 if in_front else 6))
         processed = random.random() < {"noise": 0.22, "alone": 0.4, "none": 0.1}.get(kind, 0)
+        # Dry speech alone is the commonest stem, and has to be known for unharmed.
+        if not (place.rt60_s or place.measured) and random.random() < 0.2:
+            kind, processed = "alone", False
         speech, dry = (ahead + aside)[first]
         speech = coloured(speech, 1.2)
         rest = coloured(sources[chosen[0]], 3 if chosen[0] < 6 else 1)
@@ -267,7 +296,9 @@ def scenes(split: Split, random: Generator) -> Iterator[Scene]:
             rest = rest * noises.curve(BIN_HZ, _OCTAVES_HZ, leak_db)
         if in_ear or random.random() < 0.3:
             rest = rest + white * _gain(-random.uniform(50 if kind == "alone" else 25, 80))
-        one_channel = random.random() < (0.45 if processed or place.plain else 0.12)
+        one_channel = random.random() < (
+            0.45 if processed or place.plain or kind == "alone" else 0.18
+        )
         ears = [0, 0] if one_channel else [0, 1]
         wiring = _microphones(in_ear, random)[ears]
         if random.random() < (0.2 if in_ear else 0.04):  # a squelch or an edit cuts everything

@@ -54,6 +54,32 @@ def wiener(floor: float = 0, power: float = 1, memory: float = _DECISION_MEMORY)
     return _decision_directed(lambda prior, _: (prior / (1 + prior)) ** power, floor, memory)
 
 
+def power_estimator(floor: float, memory: float) -> Gains:
+    """The least squares estimate of each bin's power (Wolfe and Godsill, 2003)."""
+
+    def rule(prior: Floats, posterior: Floats) -> Floats:
+        share = prior / (1 + prior)
+        return np.asarray(np.sqrt(share * (share + 1 / (posterior + np.float32(1e-6)))))
+
+    return _decision_directed(rule, floor, memory)
+
+
+def gate(threshold: float, floor: float) -> Gains:
+    """Keeps the bins that are so many times over the mean noise, as audio editors do."""
+    return lambda mixture, noise, _: np.where(
+        _posterior_snr(mixture, noise) > threshold, np.float32(1), np.float32(floor)
+    )
+
+
+def smoothed(gains: Gains, frames: float, bins: float) -> Gains:
+    """With fewer stray tones, as in hearing aids, which work in wide channels."""
+    return lambda *powers: _blurred(gains(*powers), frames, bins)
+
+
+def _blurred(values: Floats, frames: float, bins: float) -> Floats:
+    return np.asarray(gaussian_filter(values, (frames, bins), axes=(-2, -1), truncate=2))
+
+
 def log_mmse(floor: float = 0) -> Gains:
     """Ephraim and Malah, 1985. Training never meets this one."""
 
@@ -73,10 +99,7 @@ def blurred_mask(frames: float, bins: float, floor: float) -> Gains:
     """An ideal ratio mask that has lost its detail, as a network's has."""
 
     def gains(mixture: Floats, noise: Floats, speech: Floats) -> Floats:
-        wanted, unwanted = (
-            gaussian_filter(power, (frames, bins), axes=(-2, -1), truncate=2)
-            for power in (speech, noise)
-        )
+        wanted, unwanted = (_blurred(power, frames, bins) for power in (speech, noise))
         return np.asarray(np.maximum(wanted / (wanted + unwanted + 1e-20), floor))
 
     return gains

@@ -1,9 +1,9 @@
 """Synthetic noises, to give training far more variety than the recordings have."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
+import soxr
 from numpy.random import Generator
 from scipy import fft
 from scipy.ndimage import uniform_filter1d
@@ -13,11 +13,10 @@ from earmeter_dsp.filters import SPEECH_SPECTRUM
 from earmeter_dsp.spectra import RATE_HZ
 from scripts.studies.corpus import Corpus, excerpt
 
-_Item = TypeVar("_Item")
 _KNOTS_HZ = np.geomspace(40, 8000, 12)
 
 
-def pick(items: Sequence[_Item], random: Generator) -> _Item:
+def pick[Item](items: Sequence[Item], random: Generator) -> Item:
     return items[int(random.integers(len(items)))]
 
 
@@ -165,6 +164,15 @@ def babble(data: Corpus, size: int, random: Generator, talkers: int = 0) -> Floa
 
 def recorded(data: Corpus, size: int, random: Generator) -> Floats:
     return unit(excerpt(pick(pick(list(data.noises.values()), random), random), size, random))
+
+
+def warped(data: Corpus, size: int, random: Generator) -> Floats:
+    """A recording at any speed, perhaps backwards, with its swells deepened or evened out."""
+    speed = log_uniform(0.25, 2, random)
+    sound = recorded(data, int(size * speed) + 64, random)[:: pick((1, 1, -1), random)]
+    sound = soxr.resample(sound, RATE_HZ * speed, RATE_HZ, "LQ")[:size]
+    power = np.abs(uniform_filter1d(sound**2, int(log_uniform(200, 4000, random))))
+    return unit(sound * (power + np.float32(1e-3)) ** random.uniform(-0.3, 0.4))
 
 
 def any_noise(data: Corpus, size: int, random: Generator, voices: bool = True) -> Floats:

@@ -13,6 +13,7 @@ from scripts.studies.corpus import DATA, Split
 
 _HELD_OUT: dict[str, Split] = {"meeting": "validation", "lecture": "test", "office": "test"}
 _MIRRORED = "aula_carolina"  # its azimuths run from right to left
+_DIRECT_S, _EARLY_S = 0.004, (0.006, 0.012, 0.025, 0.05)  # after the start of a response
 
 
 class Measured(NamedTuple):
@@ -20,6 +21,10 @@ class Measured(NamedTuple):
     azimuth_deg: float
     response: Floats
     """Shape (2, taps). It starts 2 ms before the direct sound, and has unit energy in an ear."""
+
+
+def _unit(ears: Floats) -> Floats:
+    return np.asarray(ears / np.sqrt(np.sum(ears**2) / 2))
 
 
 @cache
@@ -36,7 +41,7 @@ def measured_rooms(split: Split) -> list[Measured]:
                 turn_deg = (float(row["air_azimuth"] or 90) - 90) * (-1) ** (
                     row["room"] == _MIRRORED
                 )
-                found.append(Measured(row["room"], turn_deg, ears / np.sqrt(np.sum(ears**2) / 2)))
+                found.append(Measured(row["room"], turn_deg, _unit(ears)))
     return found
 
 
@@ -45,6 +50,17 @@ def one_room(split: Split, random: Generator) -> list[Measured]:
     every = measured_rooms(split)
     name = every[random.integers(len(every))].room
     return [one for one in every if one.room == name]
+
+
+def altered(room: list[Measured], random: Generator) -> list[Measured]:
+    """A like room: more damped, with other reflections, and a source that beams more or less."""
+    time_s = np.arange(max(one.response.shape[1] for one in room)) / RATE_HZ
+    direct_db, early_db = random.uniform(-4, 4), random.normal(0, 2.5, len(_EARLY_S))
+    gain_db = np.interp(time_s, (_DIRECT_S, *_EARLY_S), (direct_db, *early_db))
+    gain_db -= 60 * time_s / np.exp(random.uniform(np.log(0.35), np.log(8)))
+    gain = (10 ** (np.maximum(gain_db, -120) / 20)).astype(np.float32)
+    changed = (one.response * gain[: one.response.shape[1]] for one in room)
+    return [one._replace(response=_unit(ears)) for one, ears in zip(room, changed, strict=True)]
 
 
 def plain_tail(rt60_s: float, random: Generator, ears: int = 1) -> Floats:
