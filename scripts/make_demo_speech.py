@@ -1,5 +1,5 @@
 # /// script
-# requires-python = ">=3.11"
+# requires-python = ">=3.14"
 # dependencies = ["huggingface-hub", "piper-tts", "soundfile", "soxr"]
 # ///
 """Synthesise the demo sentences into presets/demo. Run with `uv run scripts/make_demo_speech.py`.

@@ -1,5 +1,5 @@
 # /// script
-# requires-python = ">=3.11"
+# requires-python = ">=3.14"
 # dependencies = ["h5py", "numpy", "soxr"]
 # ///
 """Derive presets/demo/kemar.npz from Debian's libmysofa1. Run with `uv run scripts/make_kemar.py`.

@@ -29,7 +29,7 @@ install_packages() {
 install_python() {
     local lock=$1 stamp wanted
     stamp=.venv/$(basename "$lock").stamp
-    wanted=$(cat "$lock" pyproject.toml <(pwd) | sha256sum)
+    wanted=$(cat "$lock" pyproject.toml .python-version <(pwd) | sha256sum)
     [[ $(cat "$stamp" 2>/dev/null) == "$wanted" ]] && return
     echo "Installing Python packages into .venv" >&2
     if [[ ! -x .venv/uv/bin/uv ]]; then
@@ -37,8 +37,8 @@ install_python() {
         .venv/uv/bin/pip install --quiet uv
     fi
     local uv=.venv/uv/bin/uv
-    # Where the system's Python is too old, uv fetches one.
-    [[ -x .venv/bin/python ]] || $uv venv --quiet --allow-existing --python '>=3.11' .venv
+    # uv takes the Python that .python-version names, and fetches it if the system has none.
+    $uv venv --quiet --allow-existing .venv
     $uv pip install --quiet --python .venv --compile-bytecode --require-hashes -r "$lock"
     $uv pip install --quiet --python .venv --no-deps --reinstall -e .
     echo "$wanted" >"$stamp"

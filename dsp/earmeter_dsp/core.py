@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator
 from contextlib import suppress
 from math import log
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -29,11 +29,8 @@ HOP_S = HOP_MS / 1000
 KERNELS: list[Any] = []
 """Every one that has been defined so far."""
 
-_Result = TypeVar("_Result")
-Steps = Generator[None, None, _Result]
+type Steps[Result] = Generator[None, None, Result]
 """Long work that yields now and then, so that a live stream can spread it over many hops."""
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def hops(seconds: float) -> int:
@@ -41,7 +38,7 @@ def hops(seconds: float) -> int:
     return round(seconds / HOP_S)
 
 
-def kernel(function: _Function) -> _Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, cache on disk and run without the GIL."""
     # NaN and infinity keep their meaning, so that a kernel can look for them.
     relaxed = {"contract", "reassoc", "nsz", "arcp"}
@@ -50,7 +47,7 @@ def kernel(function: _Function) -> _Function:
     with suppress(RuntimeError):  # neither the install nor the user's home can be written
         compiled._cache = KernelCache(function)
     KERNELS.append(compiled)
-    return cast(_Function, compiled)
+    return cast(Function, compiled)
 
 
 @kernel
@@ -62,13 +59,13 @@ def summed(values: Floats | Doubles) -> float:
     return total  # type: ignore[return-value]
 
 
-def finished(steps: Steps[_Result]) -> _Result:
+def finished[Result](steps: Steps[Result]) -> Result:
     """Do all the steps at once."""
     while True:
         try:
             next(steps)
         except StopIteration as end:
-            return cast(_Result, end.value)
+            return cast(Result, end.value)
 
 
 def require_range(name: str, value: float, least: float, most: float) -> None:

@@ -30,14 +30,14 @@ class SafeLevel:
     def __init__(self) -> None:
         self.limited = False
         """Whether the last hop had to be turned down."""
-        self._loudness: deque[tuple[float, float]] = deque(maxlen=hops(3))
+        self._loudness: deque[list[float]] = deque(maxlen=hops(3))
         self._held: Floats | None = None
         self._match = self._fade = self._mix = self._volume = 0.0
         self._gain = 1.0
 
     def push(self, raw: Floats, processed: Floats, use_processed: bool, volume_db: float) -> Floats:
         raw, processed = (np.nan_to_num(x, posinf=0, neginf=0) for x in (raw, processed))
-        self._loudness.append((_power(raw) @ _K_WEIGHTS, _power(processed) @ _K_WEIGHTS))
+        self._loudness.append([float(_power(x) @ _K_WEIGHTS) for x in (raw, processed)])
         wanted, got = np.sum(self._loudness, axis=0)
         match, mix = min(np.sqrt(wanted / (got + 1e-30)), 100), float(use_processed)
         self._fade = min(1, self._fade + _FADE_IN)

@@ -38,7 +38,7 @@ def _labels(sounds: list[Floats], dear: bool) -> Iterator[tuple[float, ...]]:
         elif clean is None:
             yield *mos, np.nan, *teachers.intrusive(sounds[0], sound)
         else:
-            alike = teachers.similarity(clean, teachers.embedding(sound)).mean()
+            alike = float(teachers.similarity(clean, teachers.embedding(sound)).mean())
             yield *mos, alike, *teachers.intrusive(sounds[0], sound)
 
 

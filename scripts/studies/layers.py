@@ -4,7 +4,7 @@ import hashlib
 import pickle
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -16,7 +16,6 @@ from earmeter_dsp.band_network import NEIGHBOURLY
 from scripts.studies.corpus import CACHE
 
 Parameters = dict[str, Any]
-_Batch = TypeVar("_Batch")
 
 
 def matrix(random: np.random.Generator, *shape: int, gain: float = 1) -> Any:
@@ -71,10 +70,10 @@ def band_stack(p: Parameters, by_band: Any, shared: Any) -> Any:
     return dense(h, p["band_last"]).swapaxes(-1, -2)
 
 
-def descend(
+def descend[Batch](
     p: Parameters,
-    loss: Callable[[Parameters, _Batch], Any],
-    batch: Callable[[], _Batch],
+    loss: Callable[[Parameters, Batch], Any],
+    batch: Callable[[], Batch],
     steps: int,
     decay: float,
     report: Callable[[Parameters], str],
@@ -91,7 +90,7 @@ def descend(
     state, started = optimiser.init(p), time.monotonic()
 
     @jax.jit
-    def step(p: Parameters, state: Any, examples: _Batch) -> tuple[Parameters, Any]:
+    def step(p: Parameters, state: Any, examples: Batch) -> tuple[Parameters, Any]:
         updates, state = optimiser.update(jax.grad(loss)(p, examples), state, p)
         return optax.apply_updates(p, updates), state
 

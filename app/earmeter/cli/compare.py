@@ -86,7 +86,7 @@ def compare(
 
 
 def _broken_limits(
-    systems: "SystemComparison", require: str | None, drops: dict[str, float]
+    systems: SystemComparison, require: str | None, drops: dict[str, float]
 ) -> list[str]:
     broken = [
         f"{one.pair.name}: {measure.name} is worse by {loss:.4g}, and may be by {most:g}"
@@ -101,7 +101,7 @@ def _broken_limits(
     return broken
 
 
-def _print(systems: "SystemComparison", style: str) -> None:
+def _print(systems: SystemComparison, style: str) -> None:
     from earmeter.sinks.rows import print_rows, print_table
 
     files = list(systems.file_rows())

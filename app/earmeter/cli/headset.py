@@ -84,7 +84,7 @@ def headset(
         raise typer.Exit(1)
 
 
-def _print(fits: list["Diagnosed"], style: str) -> None:
+def _print(fits: list[Diagnosed], style: str) -> None:
     from earmeter.sinks.rows import print_rows, print_table
 
     if style == "json":
@@ -109,7 +109,7 @@ def _print(fits: list["Diagnosed"], style: str) -> None:
             print(line)
 
 
-def _save(fits: list["Diagnosed"], plot: Path | None, metric: Path | None) -> None:
+def _save(fits: list[Diagnosed], plot: Path | None, metric: Path | None) -> None:
     from earmeter.offline.headset import save_wearer_metric
 
     if len(fits) > 1:

@@ -47,7 +47,7 @@ class Display:
         return False
 
 
-def run(plan: "Plan", display: Display) -> None:
+def run(plan: Plan, display: Display) -> None:
     """A mistake on the command line is answered there, before any window opens."""
     from earmeter.engine.session import Session
 
@@ -66,7 +66,7 @@ def run(plan: "Plan", display: Display) -> None:
         run_headless(session, plan, display.style)
 
 
-def run_headless(session: "Session", plan: "Plan", style: str | None) -> None:
+def run_headless(session: Session, plan: Plan, style: str | None) -> None:
     from earmeter.sinks.recorder import Recorder
 
     with compilation_bar(say):
@@ -92,8 +92,8 @@ def run_headless(session: "Session", plan: "Plan", style: str | None) -> None:
 
 
 def _with_problems(
-    session: "Session", readings: Iterable["Reading"], start_s: float, said: set[str]
-) -> Iterator["Reading"]:
+    session: Session, readings: Iterable[Reading], start_s: float, said: set[str]
+) -> Iterator[Reading]:
     """What goes wrong beside the scores is also said once, where a log's reader will see it."""
     for reading in readings:
         if reading.warnings or said:
@@ -110,7 +110,7 @@ def _with_problems(
             yield reading
 
 
-def _log(session: "Session", readings: Iterable["Reading"], style: str) -> None:
+def _log(session: Session, readings: Iterable[Reading], style: str) -> None:
     from earmeter.sinks.log import CsvLog, JsonLog
 
     log = (JsonLog if style == "json" else CsvLog)(sys.stdout, session.monitor)

@@ -146,8 +146,8 @@ def monitor(
 
 
 def _opened(
-    choice: "Choice", preset: str | None, roles: dict[str, int] | None, plugins: list[str] | None
-) -> tuple["Source", "Rig"]:
+    choice: Choice, preset: str | None, roles: dict[str, int] | None, plugins: list[str] | None
+) -> tuple[Source, Rig]:
     """The source, and the preset that was named or else the one that suits it."""
     from earmeter.settings.plugins import load_plugins
     from earmeter.settings.rig_files import load_rig

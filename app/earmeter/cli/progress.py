@@ -3,9 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
-_Item = TypeVar("_Item")
 _BAR_WIDTH = 30
 
 
@@ -44,7 +42,7 @@ def progress_bar(total: int, doing: str) -> Iterator[Callable[[], None]]:
         yield lambda: bar.advance(task)
 
 
-def progress(items: Iterable[_Item], total: int, doing: str) -> Iterator[_Item]:
+def progress[Item](items: Iterable[Item], total: int, doing: str) -> Iterator[Item]:
     with progress_bar(total, doing) as advance:
         for item in items:
             yield item

@@ -119,7 +119,7 @@ def simulate(
     say(f"wrote {count} mixtures, listed in {out / 'manifest.csv'}")
 
 
-def _other_sound(text: str | None) -> "OtherSound | None":
+def _other_sound(text: str | None) -> OtherSound | None:
     from earmeter.sources.sounds import read_noise
 
     if text is None:

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated, TypeVar, get_args
+from typing import Annotated, get_args
 
 from typer import Argument, Option
 
@@ -10,7 +10,6 @@ from earmeter.errors import InputError
 from earmeter.outputs import require_new, require_picture
 
 _Names = list[str] | None
-_Name = TypeVar("_Name", bound=str)
 
 
 def train(
@@ -91,7 +90,7 @@ def train(
         save_scatter(list(outcomes.values()), plot)
 
 
-def _chosen(option: str, given: _Names, allowed: tuple[_Name, ...]) -> list[_Name]:
+def _chosen[Name: str](option: str, given: _Names, allowed: tuple[Name, ...]) -> list[Name]:
     names = [name.strip().lower() for text in given or () for name in text.split(",")]
     if wrong := [name for name in names if name not in (*allowed, "all")]:
         raise InputError(

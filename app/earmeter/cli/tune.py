@@ -96,7 +96,7 @@ def tune(
         save_search(tuned, measure.higher_is_better, plot)
 
 
-def _print(tuned: "Tuned", start: "Values") -> None:
+def _print(tuned: Tuned, start: Values) -> None:
     from earmeter.sinks.rows import print_table
 
     (searched_s, held_out_s), name = tuned.seconds, tuned.objective

@@ -54,7 +54,7 @@ class Source:
         """None if it has no end."""
         return None
 
-    def blocks(self, stopped: threading.Event) -> Generator[Block, None, None]:
+    def blocks(self, stopped: threading.Event) -> Generator[Block]:
         """Open the source and yield until it ends. One that can wait gives up when `stopped`."""
         raise NotImplementedError
 

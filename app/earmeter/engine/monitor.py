@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,9 +32,6 @@ from earmeter_dsp.levels import split_and_measure
 
 MOST_LABEL = 200
 MOST_TARGET_DB = 60
-
-
-_Result = TypeVar("_Result")
 
 
 class Step(NamedTuple):
@@ -214,7 +211,7 @@ class Monitor:
         self._gap_until = self._received + lost_samples
         return np.broadcast_to(np.float32(0), (lost_samples, self._width))
 
-    def _push(self, samples: Floats, keep: Callable[[Step], _Result]) -> list[_Result]:
+    def _push[Result](self, samples: Floats, keep: Callable[[Step], Result]) -> list[Result]:
         count, width = samples.shape
         if width != self._width:
             self.require_channels(width)

@@ -88,7 +88,7 @@ class Reading:
         """A reason for each score that is held or absent."""
         return {score.key: score.reason.value for score in self.results if score.reason}
 
-    def blanked(self) -> "Reading":
+    def blanked(self) -> Reading:
         """A reading one hop later in which every score is a gap, for when the audio has stopped."""
         results = tuple(Score(score.key, None, Reason.GAP) for score in self.results)
         levels = tuple(Level(level.role, None, None, False) for level in self.levels)

@@ -99,7 +99,7 @@ class Session:
         for sink in self.sinks[::-1]:
             self.remove(sink)
 
-    def readings(self) -> Generator[Reading, None, None]:
+    def readings(self) -> Generator[Reading]:
         rate = self.source.sample_rate
         with closing(self), closing(self.source.blocks(self.stopped)) as blocks:
             for block in self._in_time(blocks):

@@ -52,7 +52,7 @@ class Pesq(_Intrusive):
         rate = RATE_HZ if band == "wb" else 8000
         try:
             return float(pesq.pesq(rate, *resampled(pair, RATE_HZ, rate), band))
-        except (pesq.NoUtterancesError, pesq.BufferTooShortError):
+        except pesq.NoUtterancesError, pesq.BufferTooShortError:
             return None
         except (pesq.PesqError, ValueError) as error:
             raise InputError(f"PESQ failed: {type(error).__name__}") from None
@@ -76,5 +76,5 @@ class Stoi(_Intrusive):
             warnings.simplefilter("error", RuntimeWarning)  # or it returns a made-up 0.00001
             try:
                 return float(stoi(*pair, RATE_HZ, self._extended))
-            except (RuntimeWarning, np.exceptions.AxisError):
+            except RuntimeWarning, np.exceptions.AxisError:
                 return None

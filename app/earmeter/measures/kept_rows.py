@@ -25,7 +25,7 @@ class KeptRows:
     def counted(self) -> Flags:
         return np.ones(self.spool.size, bool) if self.flags is None else self.flags
 
-    def only(self, flags: Flags | None) -> "KeptRows":
+    def only(self, flags: Flags | None) -> KeptRows:
         """The same rows, of which others count."""
         return KeptRows(self.spool, flags)
 

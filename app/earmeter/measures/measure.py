@@ -127,7 +127,7 @@ class Measure:
         """The key and the title of each of its scores, the main one first."""
         return {key: f"{microphone} {self.title}"}
 
-    def shown_as(self, end: str) -> "Measure":
+    def shown_as(self, end: str) -> Measure:
         """What gives the unit and the decimals of the further score whose key ends so."""
         return self
 

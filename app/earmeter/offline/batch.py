@@ -9,10 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import chain
-from typing import Any, TypeVar
-
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
+from typing import Any
 
 _MANY_FILES = 32
 _MOST_AT_A_TIME = 16
@@ -20,15 +17,15 @@ _inherited: list[Callable[[Any], Any]] = []
 
 
 @contextmanager
-def in_parallel(
-    work: Callable[[_Item], _Result], items: Sequence[_Item], jobs: int | None
-) -> Iterator[Iterator[_Result]]:
+def in_parallel[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item], jobs: int | None
+) -> Iterator[Iterator[Result]]:
     """Gives the results in the order of the items.
 
     The kernels release the GIL, so threads are enough for long files. Short ones spend half their
     time in Python, and go to processes where those can be forked with the kernels loaded.
     """
-    jobs = min(jobs or os.cpu_count() or 1, len(items))
+    jobs = min(jobs or os.process_cpu_count() or 1, len(items))
     if jobs == 1:
         yield map(work, items)
     elif sys.platform != "linux" or len(items) < _MANY_FILES:
@@ -45,8 +42,7 @@ def in_parallel(
             try:
                 yield chain([first], pool.map(_work, items[1:], chunksize=size))
             except BaseException:
-                for worker in multiprocessing.active_children():
-                    worker.kill()
+                pool.kill_workers()
                 raise
 
 

@@ -77,7 +77,7 @@ def require_response(duration_s: float) -> None:
 def _levels(given: Sequence[float]) -> Doubles:
     try:
         levels = np.array(given, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         levels = np.zeros(0)
     if levels.shape != OCTAVES_HZ.shape or not np.all(np.abs(levels) <= 200):
         raise InputError(

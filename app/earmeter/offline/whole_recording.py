@@ -1,7 +1,7 @@
 """The selector for files: it keeps the rows of a whole recording, and scores them at the end."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,8 +17,6 @@ from earmeter.measures.measure import SPEECH, Measure
 from earmeter.measures.srmr import FRAME_MS
 from earmeter.spool import Spool
 from earmeter_dsp.core import Flags, Floats
-
-_Measure = TypeVar("_Measure", bound=Measure)
 
 
 class _Collected:
@@ -112,7 +110,7 @@ class WholeRecording:
             first.require_length(self._least_ms)
             first.require_sound(*others)
 
-    def rows(self, measure: _Measure) -> tuple[_Measure, KeptRows]:
+    def rows[Kind: Measure](self, measure: Kind) -> tuple[Kind, KeptRows]:
         """The measure's own copy, and the rows that it is to score."""
         collected = self._collected[measure]
         if collected.fault:
@@ -122,7 +120,7 @@ class WholeRecording:
         flags = None if collected.flags is None else np.frombuffer(collected.flags, bool)
         if measure.follows_gate and self._speech is not None:
             flags = self._speech[collected.first_hop :]
-        return cast(_Measure, collected.measure), collected.measure.enough(
+        return cast(Kind, collected.measure), collected.measure.enough(
             KeptRows(collected.spool, flags)
         )
 

@@ -126,7 +126,7 @@ def load_protector(given: Any, folder: Path) -> Curve:
     try:
         values = re.split(r"[,;\s]+", given.strip()) if isinstance(given, str) else list(given)
         values = [value if value is None else float(value) for value in values]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         values = []
     if len(values) not in (6, 7):
         raise InputError(

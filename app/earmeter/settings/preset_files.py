@@ -6,7 +6,7 @@ import tomllib
 from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import msgspec
 
@@ -22,7 +22,6 @@ MOST_BYTES = 1_000_000
 
 Kind = Literal["metric", "rig"]
 PresetName = str | os.PathLike[str]
-_Record = TypeVar("_Record", bound=msgspec.Struct)
 
 
 @lru_cache
@@ -72,7 +71,9 @@ def _lowered(table: dict[str, Any]) -> dict[str, Any]:
     return lowered
 
 
-def convert(table: dict[str, Any], record: type[_Record], origin: object) -> _Record:
+def convert[Record: msgspec.Struct](
+    table: dict[str, Any], record: type[Record], origin: object
+) -> Record:
     """Check a table against a record, and explain what does not fit."""
     try:
         return msgspec.convert(table, record, strict=False)

@@ -171,16 +171,16 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
         pairs = ((i, f"{self.channels[i]},{self.channels[o]}") for i, o in self.earpieces)
         return {pair: self.matching[inner] for inner, pair in pairs if inner in self.matching}
 
-    def matched(self, by_channels: Mapping[str, float]) -> "Rig":
+    def matched(self, by_channels: Mapping[str, float]) -> Rig:
         pairs = ((i, f"{self.channels[i]},{self.channels[o]}") for i, o in self.earpieces)
         known = {inner: by_channels[pair] for inner, pair in pairs if pair in by_channels}
         return structs.replace(self, matching=self.matching | known)
 
-    def calibrated_like(self, other: "Rig") -> "Rig":
+    def calibrated_like(self, other: Rig) -> Rig:
         """With what another rig knows of the same channels."""
         return self.calibrated(other.offsets_db).matched(other.matched_channels)
 
-    def wired_like(self, other: "Rig") -> "Rig | None":
+    def wired_like(self, other: Rig) -> Rig | None:
         """With the channels and the calibration that another rig has for the same microphones.
 
         None if that rig has no microphone for this one's first role.
@@ -199,17 +199,17 @@ class Rig(Struct, frozen=True, forbid_unknown_fields=True):
         """The calibration by channel, as it belongs to a microphone whatever its role."""
         return {self.channels[r]: db for r, db in self.calibration.items() if r in self.channels}
 
-    def calibrated(self, offsets_db: Mapping[int, float]) -> "Rig":
+    def calibrated(self, offsets_db: Mapping[int, float]) -> Rig:
         known = {role: offsets_db[n] for role, n in self.channels.items() if n in offsets_db}
         return structs.replace(self, calibration=self.calibration | known)
 
-    def with_chain(self) -> "Rig":
+    def with_chain(self) -> Rig:
         """A rig with the built-in chain, unless it has a chain or no in-ear microphone."""
         if self.chain or processors_among(self.plugins) or not self.tuned:
             return self
         return structs.replace(self, chain={name: {} for name in BUILT_IN})
 
-    def with_values(self, values: Mapping[str, float | str]) -> "Rig":
+    def with_values(self, values: Mapping[str, float | str]) -> Rig:
         if not isinstance(values, Mapping):
             raise InputError(f"values must be a dict of numbers by address, not {values!r:.40}")
         enhancers = self.enhancers

@@ -37,7 +37,7 @@ class GrowingFile:
         self._file = path.open("r+b", buffering=0)
         try:
             _lock(self._file)
-        except (BlockingIOError, PermissionError):
+        except BlockingIOError, PermissionError:
             self._file.close()
             raise FileExistsError(path) from None
         except OSError:

@@ -63,7 +63,7 @@ def _further(score: Score, measure: Measure, column: str) -> object:
 class CsvLog:
     """A column for each score and one for its reason. An absent value is an empty cell."""
 
-    def __init__(self, out: "SupportsWrite[str]", monitor: Monitor) -> None:
+    def __init__(self, out: SupportsWrite[str], monitor: Monitor) -> None:
         self._writer, keys = csv.writer(out, lineterminator="\n"), list(monitor.titles)
         self._models = model_versions()
         self._further = [

@@ -63,7 +63,7 @@ class Recorder(Sink):
         self._files: list[GrowingFile] = []
 
     @classmethod
-    def of(cls, session: Session, folder: Path, overwrite: bool = False) -> "Recorder":
+    def of(cls, session: Session, folder: Path, overwrite: bool = False) -> Recorder:
         """A recorder of the session from this moment on."""
         rig = session.monitor.rig.with_values(session.monitor.values)
         return cls(
@@ -71,7 +71,7 @@ class Recorder(Sink):
         )
 
     @classmethod
-    def running_in(cls, session: Session) -> "Recorder | None":
+    def running_in(cls, session: Session) -> Recorder | None:
         return next((s for s in session.sinks if isinstance(s, cls) and not s.stopped), None)
 
     @property

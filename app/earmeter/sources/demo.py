@@ -64,7 +64,7 @@ class Demo(Source):
         """At 16 kHz, in place of the talker."""
         self._voice = np.pad(speech * (0.05 / speech.std()), (0, RATE_HZ // 4))
 
-    def blocks(self, stopped: threading.Event) -> Generator[Block, None, None]:
+    def blocks(self, stopped: threading.Event) -> Generator[Block]:
         self._build(sounds.talk(*self.voices))
         for step in self._steps:
             if self.steered:

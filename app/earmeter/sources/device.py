@@ -56,7 +56,7 @@ class DeviceSource(Source):
         if self.channels == 1 and own["sample_rate"] <= 16000:
             self.advice = _BLUETOOTH.format(own["sample_rate"] / 1000)
 
-    def blocks(self, stopped: threading.Event) -> Generator[Block, None, None]:
+    def blocks(self, stopped: threading.Event) -> Generator[Block]:
         """While the device is away, time goes on as a gap."""
         nothing = np.zeros((0, self.channels), np.float32)
         trouble = f"{self.name} stopped sending audio: is it unplugged? Waiting for it to return"
@@ -73,7 +73,7 @@ class DeviceSource(Source):
                 if stopped.is_set():
                     return
 
-    def _connections(self, stopped: threading.Event) -> Generator[Block | None, None, None]:
+    def _connections(self, stopped: threading.Event) -> Generator[Block | None]:
         """Blocks, and None each moment that it is away. Only the first failure is an error."""
         with AudioProcess("capture", **self._request) as process:
             try:

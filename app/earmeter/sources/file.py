@@ -82,7 +82,7 @@ class AudioFile(Source):
         at_rate = resampled_pieces(pieces, self.sample_rate, sample_rate or self.sample_rate)
         return np.concatenate([np.empty((len(columns), 0), np.float32), *at_rate], axis=1).T
 
-    def blocks(self, stopped: threading.Event) -> Generator[Block, None, None]:
+    def blocks(self, stopped: threading.Event) -> Generator[Block]:
         size, empty = self.sample_rate // 50, True
         for piece in self.pieces(50 * size):
             empty = False

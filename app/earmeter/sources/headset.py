@@ -82,6 +82,6 @@ class HeadsetSource(Source):
     def stems(self, size: int = BLOCK) -> Stems:
         return self._headset.render(size, self._situation)
 
-    def blocks(self, stopped: threading.Event) -> Generator[Block, None, None]:
+    def blocks(self, stopped: threading.Event) -> Generator[Block]:
         while True:
             yield Block(self.stems().mixture)

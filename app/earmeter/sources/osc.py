@@ -29,7 +29,7 @@ def endpoint(text: str) -> tuple[str, int]:
         raise InputError(f"cannot read '{text}' as PORT or HOST:PORT, as in 9000")
     try:
         return socket.gethostbyname(match[1] or "127.0.0.1"), int(match[2])
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         raise InputError(f"there is no host '{match[1]}'") from None
 
 

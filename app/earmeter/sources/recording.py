@@ -141,7 +141,7 @@ class Recording(Source):
             if edge.kind == "gap":
                 yield edge.time_s, following.time_s if following else self.duration_s
 
-    def blocks(self, stopped: threading.Event) -> Generator[Block, None, None]:
+    def blocks(self, stopped: threading.Event) -> Generator[Block]:
         due = deque((round(entry.time_s * self.sample_rate), entry) for entry in self.entries)
         position, in_gap = 0, False
         for block in self._audio.blocks(stopped):

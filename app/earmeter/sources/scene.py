@@ -59,7 +59,7 @@ class SceneSource(Source):
         """The next speech and noise at the ears, each (size, 2)."""
         return self._scene.render(size, *self._layout)
 
-    def blocks(self, stopped: threading.Event) -> Generator[Block, None, None]:
+    def blocks(self, stopped: threading.Event) -> Generator[Block]:
         while True:
             speech, noise = self.stems()
             yield Block(speech + noise)

@@ -96,7 +96,7 @@ class Excerpt:
         delay = delay_behind(clean, self.inner)
         self.sounds[REFERENCE] = segment(clean, -delay, self.inner.size - delay)
 
-    def split_at(self, hop: int) -> tuple["Excerpt", Self]:
+    def split_at(self, hop: int) -> tuple[Excerpt, Self]:
         """The part before a hop, and the part from it on, which has all before as its run-up."""
         sounds = {role: sound[: hop * HOP] for role, sound in self.sounds.items()}
         before = Excerpt(sounds, self.source_rate, self.first, full_band=self._full_band)

@@ -82,7 +82,7 @@ class Sound(NamedTuple):
     def at_16k(self) -> Floats:
         return np.asarray(resampled(self.samples[None], self.rate, RATE_HZ)[0])
 
-    def part(self, start: int, size: int) -> "Sound":
+    def part(self, start: int, size: int) -> Sound:
         """The place and the length are in samples at 16 kHz."""
         first = start * self.rate // RATE_HZ
         return Sound(self.samples[first : first + -(-size * self.rate // RATE_HZ)], self.rate)

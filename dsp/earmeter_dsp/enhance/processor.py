@@ -108,7 +108,7 @@ class Processor:
 
     on = Parameter(1, 0, 1, scale="switch", about="Whether this stage is heard")
 
-    def follow(self, heard: "EarpieceAnalysis") -> None:
+    def follow(self, heard: EarpieceAnalysis) -> None:
         """What the earpiece's model heard in the samples that `process` gets next."""
 
     def process(self, inner: Floats, outer: Floats) -> Floats:

@@ -70,10 +70,10 @@ def _smoothing(readings: int, lacking: Doubles) -> tuple[Doubles, Doubles]:
 
 
 class _Design(NamedTuple):
-    smoothing: Floats  # (2, COLUMNS)
-    feedback: Floats  # (2, MODULATION_BANDS)
-    gains: Floats  # (COLUMNS, MODULATION_BANDS)
-    window: Floats  # (groups in a hop, FRAME_HOPS): the squared window, by quarter
+    smoothing: Doubles  # (2, COLUMNS)
+    feedback: Doubles  # (2, MODULATION_BANDS)
+    gains: Doubles  # (COLUMNS, MODULATION_BANDS)
+    window: Doubles  # (groups in a hop, FRAME_HOPS): the squared window, by quarter
 
 
 def _design(rate_hz: int, top_hz: float, symmetric: bool) -> _Design:

@@ -49,7 +49,7 @@ class Panel(QWidget):
             part.setAutoFillBackground(True)
 
     @classmethod
-    def made_for(cls, context: Context) -> list["Panel"]:
+    def made_for(cls, context: Context) -> list[Panel]:
         """The panels of this kind that a session gets: one if it `suits`."""
         return [cls(context)] if cls.suits(context) else []
 

@@ -2,25 +2,22 @@
 
 import threading
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 from earmeter.errors import InputError
 
-_Result = TypeVar("_Result")
 
-
-class Job(Generic[_Result]):
+class Job[Result]:
     """The window polls it. When it is `done` it has a `result`, or else an `error`."""
 
-    def __init__(self, work: Callable[[], _Result]) -> None:
-        self.result: _Result | None = None
+    def __init__(self, work: Callable[[], Result]) -> None:
+        self.result: Result | None = None
         self.error, self.done = "", False
         self.thread = threading.Thread(
             target=self._run, args=(work,), name="earmeter-job", daemon=True
         )
         self.thread.start()
 
-    def _run(self, work: Callable[[], _Result]) -> None:
+    def _run(self, work: Callable[[], Result]) -> None:
         error = "it failed; the terminal has the details"
         try:
             self.result, error = work(), ""
