@@ -3,6 +3,7 @@
 Each takes and returns sound at 16 kHz, which it may delay.
 """
 
+import ctypes
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -51,10 +52,18 @@ def webrtc(x: Floats, random: Generator) -> Floats:
 
 
 def speex(x: Floats, random: Generator) -> Floats:
-    from speexdsp_ns import NoiseSuppression
+    """SpeexDSP's preprocessor, from the system's library."""
+    library = ctypes.CDLL("libspeexdsp.so.1")
+    library.speex_preprocess_state_init.restype = ctypes.c_void_p
+    state = ctypes.c_void_p(library.speex_preprocess_state_init(320, RATE_HZ))
 
-    suppressor = NoiseSuppression.create(320, RATE_HZ)
-    return _in_pcm_frames(_at_speaking_level(x, random), 320, suppressor.process)
+    def process(frame: bytes) -> bytes:
+        library.speex_preprocess_run(state, pcm := ctypes.create_string_buffer(frame, len(frame)))
+        return pcm.raw
+
+    out = _in_pcm_frames(_at_speaking_level(x, random), 320, process)
+    library.speex_preprocess_state_destroy(state)
+    return out
 
 
 def rnnoise(x: Floats, random: Generator) -> Floats:
