@@ -19,7 +19,8 @@ SUITE = (
     "tests/sinks/test_recorder.py", "tests/cli", "tests/ui/test_window.py",
 )  # fmt: skip
 # Qt's own plug-in for Windows aborts under Wine, which passes on no variable of Qt's.
-PYTEST = """import os, sys, pytest
+PYTEST = """import _winapi, os, sys, pytest
+del _winapi.CopyFile2  # Wine 8 lacks it, and shutil can do without
 os.environ.update(QT_QPA_PLATFORM="offscreen", QT_QPA_FONTDIR="Z:/usr/share/fonts/truetype/dejavu")
 OLD_TYPER = "ignore::DeprecationWarning"
 sys.exit(pytest.main(["-q", "--timeout=900", "-W", OLD_TYPER, *sys.argv[1:]]))"""
