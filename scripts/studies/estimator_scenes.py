@@ -13,7 +13,7 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 from earmeter.sources import demo_sounds
 from earmeter_dsp.core import Floats
 from earmeter_dsp.spectra import BIN_HZ, HOP, MEL16, RATE_HZ, STEP, ShortTimeSpectra, Spectra
-from scripts.studies import hearing_devices, noises, rooms, voices
+from scripts.studies import hearing_devices, noises, processors, rooms, voices
 from scripts.studies.corpus import Corpus, Split, corpus, excerpt
 from scripts.studies.noises import log_uniform, pick
 from scripts.studies.scenes import Field, Place
@@ -184,9 +184,11 @@ def _any_gains(random: Generator) -> hearing_devices.Gains:
         hearing_devices.gate(log_uniform(1.5, 8, random), floor),
     ]
     reducer = pick(classical, random)
+    presence = random.uniform(0.1, 0.4), log_uniform(2, 30, random), random.uniform(0, 3)
     kinds: list[hearing_devices.Gains] = [
         *[reducer] * 8,
         *[hearing_devices.smoothed(reducer, random.uniform(0, 2), random.uniform(0, 6))] * 3,
+        *[hearing_devices.by_presence(reducer, *presence)] * 3,
         hearing_devices.ideal_mask(random.uniform(-14, 0), floor),
         hearing_devices.blurred_mask(random.uniform(0.1, 2), random.uniform(0.1, 6), floor),
         hearing_devices.compressor(
@@ -207,6 +209,8 @@ def _processed(scene: Scene, noise: Spectra, random: Generator) -> Scene:
     elif scene.alone and kind < 0.58:
         channels, tones = pick((4, 6, 8, 12, 16, 24), random), random.random() < 0.3
         out = hearing_devices.vocoded(speech[0], channels, random, tones)[None]
+    elif diotic and kind > 0.8 and not scene.alone:
+        out = np.roll(processors.speex((speech + rest)[0], random), -processors.SPEEX_FRAME)[None]
     else:
         rest = _sound(noise[: len(speech)]) if scene.alone else rest
         frame = pick((128, 256, 320, 512, 512, 640), random)

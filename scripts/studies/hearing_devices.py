@@ -76,6 +76,18 @@ def smoothed(gains: Gains, frames: float, bins: float) -> Gains:
     return lambda *powers: _blurred(gains(*powers), frames, bins)
 
 
+def by_presence(gains: Gains, floor: float, bins: float, threshold_db: float) -> Gains:
+    """Falls to the floor where a wide band seems to hold no speech (Cohen and Berdugo, 2001)."""
+
+    def weighed(mixture: Floats, noise: Floats, speech: Floats) -> Floats:
+        excess_db = 10 * np.log10(_blurred(_posterior_snr(mixture, noise), 1, bins) + 1e-9)
+        present = special.expit(2 * (excess_db - threshold_db))
+        own = np.maximum(gains(mixture, noise, speech), floor)
+        return np.asarray(own**present * floor ** (1 - present), np.float32)
+
+    return weighed
+
+
 def _blurred(values: Floats, frames: float, bins: float) -> Floats:
     return np.asarray(gaussian_filter(values, (frames, bins), axes=(-2, -1), truncate=2))
 

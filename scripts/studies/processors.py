@@ -22,6 +22,7 @@ from scripts.studies.noises import pick
 
 Processor = Callable[[Floats, Generator], Floats]
 
+SPEEX_FRAME = 320  # samples, which is also its delay
 _RUN_IN = RATE_HZ  # samples that a suppressor hears first, to learn the noise
 _CODECS = (  # encoder, sample rate, bits a second
     ("libopus", 16000, (6000, 7000, 9000, 12000, 16000)),
@@ -55,13 +56,13 @@ def speex(x: Floats, random: Generator) -> Floats:
     """SpeexDSP's preprocessor, from the system's library."""
     library = ctypes.CDLL("libspeexdsp.so.1")
     library.speex_preprocess_state_init.restype = ctypes.c_void_p
-    state = ctypes.c_void_p(library.speex_preprocess_state_init(320, RATE_HZ))
+    state = ctypes.c_void_p(library.speex_preprocess_state_init(SPEEX_FRAME, RATE_HZ))
 
     def process(frame: bytes) -> bytes:
         library.speex_preprocess_run(state, pcm := ctypes.create_string_buffer(frame, len(frame)))
         return pcm.raw
 
-    out = _in_pcm_frames(_at_speaking_level(x, random), 320, process)
+    out = _in_pcm_frames(_at_speaking_level(x, random), SPEEX_FRAME, process)
     library.speex_preprocess_state_destroy(state)
     return out
 
