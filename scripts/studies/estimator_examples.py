@@ -144,7 +144,7 @@ def labelled(scene: Scene, random: Generator) -> Examples:
         effective_db.astype(np.float32),
         least_db.astype(np.float32),
         kept.astype(np.float32),
-        np.array(1 if scene.alone else 0 if scene.processed else 0.4, np.float32),
+        np.array(1 if scene.alone else 0 if scene.processed else 0.2, np.float32),
         np.array(rival is not None and active.any()),
         np.array(scene.processed),
         np.array(scene.in_babble and not scene.alone),

@@ -1,4 +1,4 @@
-"""Train the blind estimator: first on speech in noise, and then on all scenes.
+"""Train the blind estimator: first on speech in noise, and then with its harm stack on all scenes.
 
 Started on all scenes at once, it erred half as much again in plain noise.
 """
@@ -52,7 +52,7 @@ def simulate(split: Split, shards: int) -> list[Examples]:
     return [shard(split, number) for number in range(shards)]
 
 
-def _new_weights(random: np.random.Generator) -> Parameters:
+def initial_plain(random: np.random.Generator) -> Parameters:
     matrix = partial(layers.matrix, random)
     return {
         "voice_first": matrix(VOICE_FEATURES, 64),
@@ -66,9 +66,24 @@ def _new_weights(random: np.random.Generator) -> Parameters:
         "band_across": matrix(4, 32, 32, gain=0.5),
         "band_back": matrix(4, 32, 32, gain=0.4),
         "band_last": matrix(32, 16, gain=0.1),
-        "head_hidden": matrix(formulas.HEAD_INPUTS, 224),
-        "head_last": matrix(224, formulas.HEAD_OUTPUTS, gain=0.05),
-    } | layers.new_stack(random, "harm", formulas.HARM_INPUTS, 64, 6, 32)
+        "head_hidden": matrix(386, 96),
+        "head_last": matrix(96, 96, gain=0.05),
+    }
+
+
+def initial_harm(random: np.random.Generator) -> Parameters:
+    """It starts mute."""
+    p = layers.new_stack(random, "harm", formulas.HARM_INPUTS, 64, 6, 32)
+    p["harm_last"] = p["harm_last"].at[:, 0].set(0)
+    return p | {
+        "harm_head_hidden": layers.matrix(random, 450, 128),
+        "harm_head_last": layers.matrix(random, 128, 96, gain=0),
+    }
+
+
+def _head(p: Parameters, name: str, x: Any) -> Any:
+    hidden = p[f"{name}_hidden"]
+    return dense(jax.nn.relu(dense(x[..., : len(hidden) - 1], hidden)), p[f"{name}_last"])
 
 
 class Outcome(NamedTuple):
@@ -77,11 +92,13 @@ class Outcome(NamedTuple):
     voice_share: Any
     rows: Any
     guess: formulas.Guess
+    unharmed_db: Any
+    """The effective SNRs that it would give with a mute harm head."""
     count: Any
     """Of the hops in each window that hold the talker."""
 
 
-def forward(p: Parameters, batch: Examples) -> Outcome:
+def forward(p: Parameters, batch: Examples, hedge: bool = True) -> Outcome:
     features = batch.features.astype(jnp.float32) * FEATURE_STEP
     voice, cues = features[..., :VOICE_FEATURES], features[..., VOICE_FEATURES:]
     state = layers.stack(p, "voice", voice)
@@ -94,10 +111,12 @@ def forward(p: Parameters, batch: Examples) -> Outcome:
     heard = batch.windows * jnp.where(together > 0, 1, 0.001)
     count = heard.sum(axis=2)
     *snrs_db, x = formulas.summarise(rows[:, None], heard / count[..., None], count / FULL_WINDOW)
-    head = dense(jax.nn.relu(dense(x, p["head_hidden"])), p["head_last"])
-    guess = formulas.corrected(snrs_db[0], snrs_db[1], head)
+    head, harm_head = _head(p, "head", x), _head(p, "harm_head", x)
+    guess, plain = (
+        formulas.corrected(snrs_db[0], snrs_db[1], head, k * harm_head, hedge) for k in (1, 0)
+    )
     presence = jnp.concatenate((state[..., 0], together), 1)
-    return Outcome(presence, state[..., 16:32], rows, guess, count)
+    return Outcome(presence, state[..., 16:32], rows, guess, plain.effective_db, count)
 
 
 def _score(effective_db: Any) -> Any:
@@ -116,15 +135,16 @@ def _is_plain(data: Examples) -> Any:
 
 
 def losses(p: Parameters, batch: Examples) -> dict[str, Any]:
-    presence, voice_share, rows, guess, count = forward(p, batch)
+    presence, voice_share, rows, guess, unharmed_db, count = forward(p, batch)
     entropy = optax.sigmoid_binary_cross_entropy
     share, truth_db = batch.share.astype(jnp.float32), batch.effective_db
     weight = jnp.clip(count / 16, 0.1, 1) * batch.weight[:, None]
     error = _score(guess.effective_db) - _score(truth_db)
     # To flatter a processor would rank it backwards, so that costs treble.
     cost = error**2 * jnp.where(batch.processed[:, None, None] & (error > 0), 3, 1)
-    # Processors are far rarer in use than in training, and plain noise is commoner.
-    cost *= jnp.where(batch.processed, 0.6, jnp.where(_is_plain(batch), 1.8, 1.3))[:, None, None]
+    # In use the harm head is mostly mute, so the rest has to be right without it.
+    unaided = (_score(unharmed_db) - _score(truth_db)) ** 2
+    cost = jnp.where(batch.processed[:, None, None], 0.6 * cost, 0.6 * cost + 0.7 * unaided)
     # The truth saturates, and a bound that lies beyond it is no error.
     bounds_db = jnp.minimum(guess.bounds_db, jnp.maximum(truth_db[..., 3:], USEFUL_DB - OFFSET_DB))
     miss_db = jnp.stack((batch.least_db, truth_db[..., 3]), axis=-1) - bounds_db
@@ -136,19 +156,23 @@ def losses(p: Parameters, batch: Examples) -> dict[str, Any]:
     # A harm that is wrongly heard in a dry stem would spoil a result that is otherwise exact.
     dry = (batch.kept_weight == 1) & (batch.kept.mean(axis=(1, 2, 3)) > _DRY)
     kept_weight = ((count > 8) * (batch.kept_weight * (1 + 3 * dry))[:, None])[..., None, None]
+    meddling = jnp.abs(_score(guess.effective_db) - _score(unharmed_db)).mean(axis=-1)
     # A window that gets no score has erred by all that could be understood in it.
     scored = _chance_of_a_score(presence[:, 2:], batch.windows)[:, :2]
     absent = (batch.presence[:, 2].max(1)[:, None] == 0) & (batch.snrs_db.max((2, 3)) < -34)[:, :2]
     if_scored = jax.lax.stop_gradient(error[:, :2, 3] ** 2) + 0.03 * absent
     missed = scored * if_scored + (1 - scored) * _score(truth_db[:, :2, 3]) ** 2
     return {
-        "missed": 50 * (batch.weight[:, None] * missed).mean(),
+        "missed": 30 * (batch.weight[:, None] * missed).mean(),
+        "harmed": 0.03 * guess.harmed.mean(),
+        # In plain noise the harm head pays for any change, so it speaks only where it is sure.
+        "meddling": 3 * (_is_plain(batch)[:, None] * weight * meddling).mean(),
         "presence": 2 * entropy(presence, batch.presence.astype(jnp.float32)).mean(),
         "share": 0.7
         * (entropy(voice_share, share) + 2 * entropy(rows[..., formulas.SHARE, :], share)).mean(),
         "noise": 0.08
         * (plain * optax.huber_loss(10 * rows[..., formulas.NOISE, :], batch.noise_db)).mean(),
-        "kept": 10 * (kept_weight * jnp.abs(guess.kept - batch.kept)).mean(),
+        "kept": 6 * (kept_weight * jnp.abs(guess.kept - batch.kept)).mean(),
         "unmasking": 0.15
         * (talking * optax.huber_loss(unmasking_db, batch.unmasking_db[:, None])).mean(),
         "score": 50 * (weight * (cost @ jnp.array([0.15, 0.15, 0.2, 0.5]))).mean(),
@@ -163,7 +187,7 @@ def losses(p: Parameters, batch: Examples) -> dict[str, Any]:
 
 @jax.jit
 def _validate(p: Parameters, batch: Examples) -> dict[str, Any]:
-    *_, guess, count = forward(p, batch)
+    *_, guess, _, count = forward(p, batch)
     truth_db = batch.effective_db[:, :2, 3]
     heard = count[:, :2] >= 16
     error = heard * _score(guess.effective_db[:, :2, 3]) - _score(truth_db)
@@ -188,7 +212,7 @@ def train(
         return ", ".join(f"{k} {np.mean([part[k] for part in parts]):.4f}" for k in parts[0])
 
     return layers.descend(
-        p, lambda p, b: sum(losses(p, b).values()), batch, steps, 0.1, report, rate
+        p, lambda p, b: sum(losses(p, b).values()), batch, steps, 0.03, report, rate
     )
 
 
@@ -205,8 +229,9 @@ def main() -> None:
     data, held_out = simulate("train", options.shards), simulate("validation", 10)
     start = options.start or weights_path("estimator", "plain")
     if not (options.start or start.exists()):
-        p = train(_new_weights(random), _in_plain_noise(data[:200]), held_out, _PLAIN_STEPS, 2e-3)
-        write_arrays(start, layers.halved(p))
+        p = initial_plain(random) | initial_harm(random)
+        p = train(p, _in_plain_noise(data[:200]), held_out, _PLAIN_STEPS, 2e-3)
+        write_arrays(start, layers.halved(p | initial_harm(random)))
     p = {name: jnp.asarray(weights, jnp.float32) for name, weights in read_arrays(start).items()}
     p = train(p, data, held_out, options.steps, 1e-3)
     write_arrays(weights_path("estimator", SHIPPED), layers.halved(p))

@@ -22,7 +22,7 @@ def test_the_kernels_compute_the_network_that_was_trained():
     stored = {
         k: v.astype(np.float32) for k, v in read_arrays(SHIPPED / "models/estimator.npz").items()
     }
-    presence, _, _, trained, *_ = train_estimator.forward(stored, batch)
+    presence, _, _, trained, *_ = train_estimator.forward(stored, batch, hedge=False)
 
     voices = [SpeechGate(talker_weights().gate).push(ear) for ear in ears]
     rows, odds = PairListener(weights).push(*voices)

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from earmeter_dsp.binaural.band_snr import SNR_LIMIT_DB
 from earmeter_dsp.binaural.estimator.pair_features import PAIR_FEATURES
 from earmeter_dsp.binaural.listener import OFFSET_DB
-from earmeter_dsp.core import NEPERS
 from earmeter_dsp.sii import IMPORTANCE, USEFUL_DB
 from earmeter_dsp.spectra import MEL16
 from earmeter_dsp.voice_features import BY_BAND, VOICE_FEATURES
@@ -24,7 +23,9 @@ HARM, OUTPUTS = 16, 18
 
 _BANDS = MEL16.count
 HARM_INPUTS = VOICE_FEATURES + PAIR_FEATURES + HARM * _BANDS
-HEAD_INPUTS, HEAD_OUTPUTS = 2 * (OUTPUTS - FREE + 4) * _BANDS + 2, 6 * _BANDS
+_GATE, _KEPT = 4 * _BANDS + 6, slice(5 * _BANDS, 6 * _BANDS)  # among the harm head's outputs
+_SUSPECTED, _LIKELY = 0.2, 0.6  # chosen on the validation split
+_NEPERS = 0.2302585  # of power, in a dB
 
 
 def band_inputs(voice: Any, state: Any, cues: Any) -> tuple[Any, Any]:
@@ -66,7 +67,7 @@ def summarise(rows: Any, weights: Any, fill: Any) -> tuple[Any, Any, Any]:
 
     `rows` is (2, hops, OUTPUTS, 16), `weights` (hops,) sums to 1, and `fill` is the window's.
     Returns band SNRs (2, 2, 16) for the ear and the better ear, effective SNRs (2, 3) for those and
-    both ears, and the head's input (2, HEAD_INPUTS).
+    both ears, and the heads' input (2, n), whose last part only the harm head reads.
     """
     xp = rows.__array_namespace__()
 
@@ -77,21 +78,22 @@ def summarise(rows: Any, weights: Any, fill: Any) -> tuple[Any, Any, Any]:
     level_db = level_db - level_db.max(axis=(-3, -2, -1), keepdims=True)
     trust = xp.exp(xp.tanh(rows[..., TRUST, :] / 4) * 4)
     share = xp.minimum(rows[..., SHARE, :], 0) + rows[..., SPEECH, :]
-    speech = mean(trust * xp.exp(_within(NEPERS * level_db + share, -40, 5))) / mean(trust)
+    speech = mean(trust * xp.exp(_within(_NEPERS * level_db + share, -40, 5))) / mean(trust)
     noise_db = xp.maximum(level_db + 10 * rows[..., NOISE, :], -80)
-    ear_db = (xp.log(speech) / NEPERS)[..., None, :] - noise_db
+    ear_db = (xp.log(speech) / _NEPERS)[..., None, :] - noise_db
     better_db = xp.maximum(ear_db, ear_db[..., ::-1, :, :]) + rows[..., GLIMPSES, :]
     both_db = better_db + 3 * rows[..., UNMASKING, :]
     frames_db = xp.concat((ear_db, better_db, both_db), axis=-1)
     useful_db = mean(_within(frames_db, -USEFUL_DB, USEFUL_DB))
     snrs_db = mean(_within(frames_db[..., : 2 * _BANDS], -SNR_LIMIT_DB, SNR_LIMIT_DB))
     free = mean(xp.maximum(rows.reshape(*rows.shape[:-2], -1)[..., FREE * _BANDS :], 0))
+    free, harm = free[..., : (HARM - FREE) * _BANDS], free[..., (HARM - FREE) * _BANDS :]
     own = xp.concat((free, useful_db / 10, snrs_db[..., :_BANDS] / 20), axis=-1)
     filled = xp.zeros_like(own[..., :2]) + fill[..., None, None]
     return (
         snrs_db.reshape(*snrs_db.shape[:-1], 2, _BANDS),
         useful_db.reshape(*useful_db.shape[:-1], 3, _BANDS) @ IMPORTANCE - OFFSET_DB,
-        xp.concat((own, own[..., ::-1, :], filled), axis=-1),
+        xp.concat((own, own[..., ::-1, :], filled, harm, harm[..., ::-1, :]), axis=-1),
     )
 
 
@@ -106,11 +108,21 @@ class Guess(NamedTuple):
     """The log odds that another talker competes."""
     kept: Any
     """(2, 16): the share of its modulation that the speech has kept, in each ear and band."""
+    harmed: Any
+    """From 0 to 1: how far the harm head has had its say."""
 
 
-def corrected(snrs_db: Any, effective_db: Any, head: Any) -> Guess:
-    """Apply the head's outputs, (2, HEAD_OUTPUTS), to the SNRs of `summarise`."""
+def corrected(snrs_db: Any, effective_db: Any, head: Any, harm: Any, hedge: bool) -> Guess:
+    """Apply the outputs of the two heads, each (2, n), to the SNRs of `summarise`.
+
+    In training the harm head may `hedge` against a harm that it only suspects. Harm is far rarer in
+    use than in training, so there a faint suspicion counts for nothing.
+    """
     xp = head.__array_namespace__()
+    harmed = 0.5 + 0.5 * xp.tanh(_of_both_ears(harm)[..., _GATE])
+    if not hedge:
+        harmed = harmed * _within((harmed - _SUSPECTED) / (_LIKELY - _SUSPECTED), 0, 1)
+    head = head + 3 * harmed[..., None, None] * harm
     ears_db = snrs_db[..., 0, :] + 3 * head[..., :_BANDS]
     shared = _of_both_ears(head)
     better, plain = _of_both_ears(snrs_db[..., 1, :]), _of_both_ears(ears_db)
@@ -130,5 +142,6 @@ def corrected(snrs_db: Any, effective_db: Any, head: Any) -> Guess:
         xp.concat((alone_db, better_db, both_db), axis=-1),
         xp.concat((both_db - reach_db[..., :1], both_db + reach_db[..., 1:]), axis=-1),
         shared[..., 4 * _BANDS + 5] - 2,
-        0.5 - 0.5 * xp.tanh(head[..., 5 * _BANDS :] - 1.5),
+        1 - harmed[..., None, None] * (0.5 + 0.5 * xp.tanh(harm[..., _KEPT] - 1)),
+        harmed,
     )

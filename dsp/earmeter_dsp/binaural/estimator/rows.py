@@ -7,7 +7,7 @@ from earmeter_dsp.binaural.distortion import UNHARMED
 from earmeter_dsp.binaural.estimator.blind import PairListener, Weights, guess
 from earmeter_dsp.binaural.estimator.formulas import LEVEL, PRESENCE, SHARE
 from earmeter_dsp.binaural.evidence import AUDIBLE_DB, Evidence
-from earmeter_dsp.core import NEPERS, Doubles, Flags, Floats, hops, kernel, summed
+from earmeter_dsp.core import Doubles, Flags, Floats, hops, kernel
 from earmeter_dsp.spectra import Spectra
 from earmeter_dsp.speech_gate import Voice
 from earmeter_dsp.window import FULL_WINDOW
@@ -20,21 +20,10 @@ _WIDENING = 1.3  # the network is surer of itself than new talkers and noises be
 NOTES = ..., 0, PRESENCE, slice(None)
 """Indexes a blind row's notes. The network's PRESENCE outputs are summed into the odds and then no
 longer needed, so the left ear's 16 places hold these instead."""
-ODDS, POWER, HOP_NUMBER = 3, 4, 5  # after whether the channels are identical, and each is dead
+_WIRING, ODDS, POWER, HOP_NUMBER = slice(0, 3), 3, 4, 5
 _HOP_NUMBERS = 1 << 20  # they wrap here, so that float32 holds them exactly
 CLEAR_ODDS, CLEAR_WORTH = 3.0, 4  # a hop with such odds counts as four, so one clear word will do
 LEAST_WORTH = hops(1)
-
-
-@kernel
-def _note(
-    rows: Floats, wiring: tuple[bool, ...], odds: Floats, powers: tuple[Floats, Floats], first: int
-) -> None:
-    for hop in range(len(rows)):
-        notes = rows[hop, 0, PRESENCE]
-        notes[0], notes[1], notes[2] = wiring
-        notes[ODDS], notes[HOP_NUMBER] = odds[hop], first + hop
-        notes[POWER] = summed(powers[0][hop]) + summed(powers[1][hop])
 
 
 class BlindRows:
@@ -52,14 +41,16 @@ class BlindRows:
 
     def push(self, left: Voice, right: Voice) -> Floats:
         """Return a row for each hop, with its `NOTES`."""
-        left_power, right_power = left.totals[0], right.totals[0]
+        powers = np.add.reduce(left.power, 1), np.add.reduce(right.power, 1)
+        left_power, right_power = sum(powers[0].tolist()), sum(powers[1].tolist())
         identical = left_power == right_power and np.array_equal(left.spectra, right.spectra)
-        wiring = identical, left_power < _DEAD * right_power, right_power < _DEAD * left_power
-        powers = left.power, right.power
+        wiring = [identical, left_power < _DEAD * right_power, right_power < _DEAD * left_power]
         if wiring[1] or wiring[2]:
             left = right = right if wiring[1] else left
         rows, odds = self._listener.push(left, right)
-        _note(rows, wiring, odds, powers, self._hops)
+        notes = rows[NOTES]
+        notes[:, _WIRING], notes[:, ODDS], notes[:, POWER] = wiring, odds, powers[0] + powers[1]
+        notes[:, HOP_NUMBER] = np.arange(self._hops, self._hops + len(rows))
         self._hops = (self._hops + len(rows)) % _HOP_NUMBERS
         return rows
 
@@ -91,7 +82,7 @@ def talker_hops(notes: Floats) -> Flags:
 
 def _powers(rows: Floats) -> Doubles:
     """The mean power of speech and of noise, (2, 2 ears, 16)."""
-    mixture = np.exp(NEPERS * rows[:, :, LEVEL])
+    mixture = np.exp(np.float32(np.log(10) / 10) * rows[:, :, LEVEL])
     odds = np.exp(np.minimum(rows[:, :, SHARE], 30))
     noise = mixture / (1 + odds)
     return np.array((np.add.reduce(noise * odds), np.add.reduce(noise)), np.float64) / len(rows)
@@ -100,7 +91,7 @@ def _powers(rows: Floats) -> Doubles:
 def kept_by_guess(weights: Weights, rows: Floats) -> Doubles:
     """The share of its modulation that a speech stem seems to have kept, (2 ears, 16)."""
     heard = rows[talker_hops(rows[NOTES])]
-    return guess(weights, heard).kept.astype(np.float64) if len(heard) else UNHARMED
+    return guess(weights, heard, hedge=True).kept.astype(np.float64) if len(heard) else UNHARMED
 
 
 def from_blind(weights: Weights, rows: Floats) -> Evidence:
