@@ -45,7 +45,6 @@ class Examples(NamedTuple):
     kept_weight: NDArray[Any]
     contested: NDArray[Any]  # whether another talker competes
     processed: NDArray[Any]
-    in_babble: NDArray[Any]
     weight: NDArray[Any]  # of the windows: a dull voice says little of them
 
 
@@ -147,7 +146,6 @@ def labelled(scene: Scene, random: Generator) -> Examples:
         np.array(1 if scene.alone else 0 if scene.processed else 0.2, np.float32),
         np.array(rival is not None and active.any()),
         np.array(scene.processed),
-        np.array(scene.in_babble and not scene.alone),
         np.array(0.1 if scene.in_ear else 1, np.float32),
     )
 

@@ -48,7 +48,6 @@ class Scene(NamedTuple):
     alone: bool = False
     """Whether this is speech with no noise, as a stem is."""
     in_ear: bool = False
-    in_babble: bool = False
 
 
 def _gain(db: float) -> np.float32:
@@ -71,11 +70,16 @@ def _sound(spectra: Spectra) -> Floats:
     return np.asarray(halves.reshape(len(spectra), -1))
 
 
+def _stretch(centre: float, half: float, fade: int) -> Floats:
+    """A gain that is 1 within `half` samples of the centre, and fades to 0 outside."""
+    inside = np.abs(np.arange(SIZE) - centre) < half
+    return np.asarray(uniform_filter1d(inside.astype(np.float32), fade).clip(0, 1))
+
+
 def _switched(sound: Floats, random: Generator, off_db: float) -> Floats:
     """Turn a stretch of a sound down; it may reach either end."""
-    start = random.uniform(-0.4, 0.9) * SIZE
-    inside = np.abs(np.arange(SIZE) - start - (half := random.uniform(0.05, 0.35) * SIZE)) < half
-    fade = uniform_filter1d(inside.astype(np.float32), pick((1, 80, 800, 8000), random)).clip(0, 1)
+    start, half = random.uniform(-0.4, 0.9) * SIZE, random.uniform(0.05, 0.35) * SIZE
+    fade = _stretch(start + half, half, pick((1, 80, 800, 8000), random))
     return np.asarray(sound * (1 - fade + fade * np.float32(10 ** (off_db / 20))))
 
 
@@ -120,9 +124,8 @@ def _with_silent_pauses(speech: Floats, random: Generator) -> Floats:
 def _one_utterance(speech: Floats, random: Generator) -> Floats:
     """A word or a few, which must not pass for speech with dropouts."""
     centre = np.argmax(uniform_filter1d(speech**2, 4 * HOP) * random.random(HOPS).repeat(HOP))
-    inside = np.abs(np.arange(SIZE) - centre) < random.uniform(0.25, 0.8) * RATE_HZ
-    fade = uniform_filter1d(inside.astype(np.float32), pick((1, 160, 1600), random)).clip(0, 1)
-    return np.asarray(speech * fade)
+    half = random.uniform(0.25, 0.8) * RATE_HZ
+    return np.asarray(speech * _stretch(int(centre), half, pick((1, 160, 1600), random)))
 
 
 def _talker(split: Split, place: Place, azimuth_deg: float) -> Talker:
@@ -313,7 +316,5 @@ def scenes(split: Split, random: Generator) -> Iterator[Scene]:
             rest = rest + white * _gain(-random.uniform(60, 90))
         rival = rival and Talker(rival.ears[ears] * wiring, rival.dry)
         talker = Talker(speech[ears] * wiring, dry)
-        scene = Scene(
-            talker, rest, rival, ambiguous, False, kind == "alone", in_ear, chosen[0] >= 6
-        )
+        scene = Scene(talker, rest, rival, ambiguous, False, kind == "alone", in_ear)
         yield _processed(scene, noise[ears], random) if processed else scene

@@ -10,6 +10,7 @@ from numpy.random import Generator
 from earmeter_dsp.core import Floats
 from earmeter_dsp.spectra import RATE_HZ
 from scripts.studies.corpus import DATA, Split
+from scripts.studies.noises import log_uniform
 
 _HELD_OUT: dict[str, Split] = {"meeting": "validation", "lecture": "test", "office": "test"}
 _MIRRORED = "aula_carolina"  # its azimuths run from right to left
@@ -57,7 +58,7 @@ def altered(room: list[Measured], random: Generator) -> list[Measured]:
     time_s = np.arange(max(one.response.shape[1] for one in room)) / RATE_HZ
     direct_db, early_db = random.uniform(-4, 4), random.normal(0, 2.5, len(_EARLY_S))
     gain_db = np.interp(time_s, (_DIRECT_S, *_EARLY_S), (direct_db, *early_db))
-    gain_db -= 60 * time_s / np.exp(random.uniform(np.log(0.35), np.log(8)))
+    gain_db -= 60 * time_s / log_uniform(0.35, 8, random)
     gain = (10 ** (np.maximum(gain_db, -120) / 20)).astype(np.float32)
     changed = (one.response * gain[: one.response.shape[1]] for one in room)
     return [one._replace(response=_unit(ears)) for one, ears in zip(room, changed, strict=True)]
